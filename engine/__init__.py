@@ -1,0 +1,3 @@
+"""The compiler and the runtime."""
+
+VERSION = "0.1.0"

@@ -1,0 +1,1 @@
+"""The `packs` command: one thin module per subcommand."""

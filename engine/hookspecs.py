@@ -1,0 +1,42 @@
+"""The plug-in contract. A package lists its module under the entry point group `packs`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pluggy
+
+if TYPE_CHECKING:
+    from agentpacks.engine.target import Target
+
+hookspec = pluggy.HookspecMarker("packs")
+hookimpl = pluggy.HookimplMarker("packs")
+
+
+@hookspec
+def packs_targets() -> Iterable[Target]:
+    """Coding agents to render for."""
+    raise NotImplementedError
+
+
+@hookspec
+def packs_folders() -> Iterable[Path]:
+    """Folders with a `pack.yaml`, which users then choose by the folder's name."""
+    raise NotImplementedError
+
+
+@hookspec
+def packs_defaults() -> Iterable[str]:
+    """The packs of a project that has no `packs.yaml`."""
+    raise NotImplementedError
+
+
+@hookspec(firstresult=True)
+def packs_hook_runner() -> str:
+    """The module behind the `hook` action. It is copied into `.packs/`, like a target's wire.
+
+    Its `run(spec, event, ctx)` returns what a rule's function would.
+    """
+    raise NotImplementedError

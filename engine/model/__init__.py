@@ -1,0 +1,1 @@
+"""What a pack is, and how one is loaded."""

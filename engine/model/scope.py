@@ -1,0 +1,42 @@
+"""Where a render goes: one project, or the user's home folder."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentpacks.engine.runtime import places
+
+
+@dataclass(frozen=True)
+class Scope:
+    root: Path  # every path in a plan is relative to this
+    user: bool = False
+
+    @classmethod
+    def find(cls, user: bool = False) -> Scope:
+        """The user's scope, or the project around the current folder."""
+        return cls(Path.home(), user=True) if user else cls(Path(places.project_root(os.getcwd())))
+
+    @property
+    def folder(self) -> Path:
+        """Holds `packs.yaml`, `packs.lock` and `.packs/`."""
+        return Path(places.config_home(), "packs") if self.user else self.root
+
+    @property
+    def config_file(self) -> Path:
+        return self.folder / "packs.yaml"
+
+    @property
+    def store(self) -> str:
+        """The path of `.packs` from the root."""
+        return self.relative(self.folder / ".packs")
+
+    @property
+    def run(self) -> str:
+        """The shell words that run a pack's tool where `packs` is not installed."""
+        return f'python3 "$HOME/{self.store}/run.py"' if self.user else "python3 .packs/run.py"
+
+    def relative(self, path: Path | str) -> str:
+        return Path(os.path.relpath(path, self.root)).as_posix()

@@ -1,0 +1,93 @@
+"""A loaded pack. Names are final (prefixed) and templates are filled in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from agentpacks.engine.model.document import Place
+
+TIERS = ("small", "medium", "large")
+
+# A tier, a host's own id, or either of them by target.
+Model = str | Mapping[str, str] | None
+
+
+class Content(NamedTuple):
+    data: bytes
+    executable: bool = False
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    pack: str
+    description: str
+    files: Mapping[str, Content]  # with SKILL.md, ready to write and the same for every host
+    hidden: bool = False  # not offered to the model
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str  # may hold colons, as in "team:ship"
+    pack: str
+    description: str
+    body: str | None  # the prompt, with $ARGUMENTS and $1; None if actions alone answer it
+    runs: bool = False  # it has actions, so the runtime must see it before any model turn
+    skill: str | None = None  # the skill whose text is the body, or that shares this name
+    hint: str = ""  # shown beside the name while typing
+    model: Model = None
+    extra: Mapping[str, Any] = field(default_factory=dict)  # front matter that only some hosts know
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    pack: str
+    description: str
+    prompt: str
+    model: Model = None
+    # None is every tool. Entries are tool names of the rules, "mcp__SERVER" or
+    # "mcp__SERVER__TOOL", or, in a foreign pack, a name that only one host knows.
+    tools: tuple[str, ...] | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Server:
+    """An MCP server. Strings may hold ${VAR}, which stays a reference in what is rendered."""
+
+    name: str
+    pack: str
+    command: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    url: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    pack: str
+    description: str
+    schema: Mapping[str, Any]  # JSON Schema for the arguments
+
+
+@dataclass(frozen=True)
+class Pack:
+    name: str
+    folder: Path
+    version: str
+    description: str
+    locked: bool
+    options: Mapping[str, Any]
+    skills: tuple[Skill, ...]
+    commands: tuple[Command, ...]
+    agents: tuple[Agent, ...]
+    servers: tuple[Server, ...]
+    files: Mapping[str, Content]  # its Python and scripts, copied to `.packs/packs/NAME/`
+    spec: Mapping[str, Any]  # pack.yaml, valid and less what is disabled
+    place: Place  # finds the line of any key in `spec`

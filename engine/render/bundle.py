@@ -1,0 +1,37 @@
+"""All the packs of a scope, compiled. This is all that a target sees."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.model.types import TIERS, Agent, Command, Model, Pack, Server, Skill, Tool
+
+
+@dataclass(frozen=True)
+class Bundle:
+    scope: Scope
+    packs: tuple[Pack, ...]
+    skills: tuple[Skill, ...]
+    commands: tuple[Command, ...]  # all that can be typed: skills and aliases too
+    agents: tuple[Agent, ...]
+    servers: tuple[Server, ...]
+    tools: tuple[Tool, ...]  # those exposed to the model
+    models: Mapping[str, Mapping[str, str]]
+    workspaces: tuple[str, ...]  # existing folders, relative to the root
+    program: Mapping[str, Any]  # what the runtime runs: `.packs/rules.json`
+    # What the packs use, and the rules that use it. Keys: an event ("tool.after"), an event and
+    # an action ("tool.before:ask"), "instructions" and "status".
+    uses: Mapping[str, tuple[str, ...]]
+    # The tools to refuse when the runtime cannot answer: True, or only inside these subagents.
+    guarded: Mapping[str, bool | list[str]]
+
+    def model_for(self, model: Model, target: str) -> str | None:
+        """The id that the user gave for this target, or None to inherit the session's model."""
+        if isinstance(model, Mapping):
+            model = model.get(target)
+        if model in TIERS:
+            return self.models.get(model, {}).get(target)
+        return None if model == "inherit" else model

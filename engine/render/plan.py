@@ -1,0 +1,36 @@
+"""What a render wants on disk, as plain data. Only `apply` writes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+
+class File(NamedTuple):
+    """A whole file of ours. The path is relative to the scope's root, with forward slashes."""
+
+    path: str
+    content: bytes
+    executable: bool = False
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Our part of a JSON or JSONC file that is the user's.
+
+    "set" puts `value` at `keys`; a different value of the user's there is a conflict.
+    "append" adds `value` to the list at `keys`.
+    "replace" is "set" that takes the place of the user's value and puts it back on uninstall.
+    """
+
+    path: str
+    keys: tuple[str, ...]
+    value: Any
+    how: Literal["set", "append", "replace"] = "set"
+
+
+@dataclass
+class Plan:
+    files: list[File] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # what the host cannot honour, and what it does

@@ -1,0 +1,101 @@
+"""All that a pack's Python needs to import.
+
+A rule calls `fn(event, ctx)`; a command or tool calls `fn(args, ctx)`.
+"""
+
+from __future__ import annotations
+
+import os
+
+from agentpacks.engine.runtime.events import Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any
+
+    from agentpacks.engine.runtime.state import PackState
+
+__all__ = ["BadInput", "Context", "Event", "Failed", "Host", "ModelError", "NoModel", "Prompt"]
+
+
+class Failed(Exception):
+    """A check failed or the work could not be done. The text is the result; the exit code is 1."""
+
+    exit_code = 1
+
+
+class BadInput(Failed):
+    """The caller's mistake. The text says what to do instead; the exit code is 2."""
+
+    exit_code = 2
+
+
+class ModelError(Failed):
+    """A side call failed, or its reply was cut short."""
+
+
+class NoModel(ModelError):
+    """There is no model to call from here."""
+
+
+class Prompt(str):
+    """Returned by a command to start a model turn with this text instead of showing it."""
+
+
+class Host:
+    """The program that sent the event. Ask what it `provides`, not what it is called.
+
+    "auto-memory": it loads the project's MEMORY.md itself. "subagents": it can delegate.
+    "failed-output": the output of a failed command can be replaced.
+    """
+
+    def __init__(self, name: str, provides: tuple[str, ...] = ()) -> None:
+        self.name, self.provides = name, provides
+
+
+class Context:
+    """A function's view of its pack, its project and its session."""
+
+    def __init__(
+        self,
+        *,
+        root: str,
+        event: Event,
+        options: Mapping[str, Any],
+        state: PackState,
+        host: Host,
+        run: str,
+        data: Callable[[], Mapping[str, Any]],
+        instructions: Callable[[], dict[str, str]],
+        model: Callable[[str, int], str] | None,
+        private_dir: str,
+        dry_run: bool,
+    ) -> None:
+        self.root = root  # the project's absolute path
+        self.event = event  # also for commands and tools, whose first argument is not the event
+        self.session = event.session  # empty when run from a shell
+        self.cwd = event.cwd
+        self.options = options
+        self.state = state  # state["name"]; `with state:` makes several steps atomic
+        self.host = host
+        self.run = run  # the shell words that `{{ run }}` stands for
+        self.instructions = instructions  # () -> this pack's instructions now in force, by name
+        self.dry_run = dry_run  # true under `packs explain`: leave the disk alone
+        self._data, self._model, self._private_dir = data, model, private_dir
+
+    @property
+    def data(self) -> Mapping[str, Any]:
+        """The pack's `data` section, with what other packs added to it."""
+        return self._data()
+
+    def private_dir(self) -> str:
+        """This pack's folder outside every repository, readable by the user alone."""
+        os.makedirs(self._private_dir, mode=0o700, exist_ok=True)
+        return self._private_dir
+
+    def model(self, prompt: str, max_tokens: int = 4096) -> str:
+        """Ask the host's model, outside the conversation. A truncated reply is a ModelError."""
+        if self._model is None:
+            raise NoModel("There is no model to call from here.")
+        return self._model(prompt, max_tokens)

@@ -1,0 +1,58 @@
+"""What the engine asks of a coding agent's adapter."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+if TYPE_CHECKING:
+    from agentpacks.engine.model.scope import Scope
+    from agentpacks.engine.render.bundle import Bundle
+    from agentpacks.engine.render.plan import Plan
+    from agentpacks.engine.testing.driver import Driver
+
+# (file, keys) -> the user's own value there, as it was before any render; None if there is none.
+UserValue = Callable[[str, tuple[str, ...]], Any]
+
+
+class Finding(NamedTuple):
+    """A line of `packs doctor`. A fault comes with its fix."""
+
+    text: str
+    level: str = "ok"  # or "note" or "fault"
+    fix: str = ""
+
+
+class Target(ABC):
+    name: ClassVar[str]  # as in `--target`
+    title: ClassVar[str]  # the host, as its makers spell it
+
+    # A module or package that is copied into `.packs/`, so standard library only. It has
+    # `HOST: Host` and `handle(message: dict, runtime: Runtime) -> dict`, which turns one of the
+    # shim's messages into events and their outcomes into a reply.
+    wire: ClassVar[str]
+
+    # Feature -> what this host does instead. A feature is a key of `Bundle.uses`, whose limits
+    # a render reports when a pack meets them, or a row of the table in docs/hosts.md.
+    limits: ClassVar[Mapping[str, str]] = {}
+
+    @abstractmethod
+    def folders(self, scope: Scope) -> Sequence[str]:
+        """The only folders and files that this target may touch. One `*` stands for a workspace."""
+
+    @abstractmethod
+    def plan(self, bundle: Bundle, user_value: UserValue) -> Plan:
+        """The host's files. Reads the disk at most; raises PacksError to refuse."""
+
+    def in_use(self, scope: Scope) -> bool:
+        """Whether `packs init` should choose this target."""
+        return any((scope.root / folder).exists() for folder in self.folders(scope))
+
+    def drivers(self, live: bool) -> Sequence[Driver]:
+        """One per column of `packs test`: each version of the host, simulated or real."""
+        return ()
+
+    def diagnose(self, bundle: Bundle) -> Sequence[Finding]:
+        """The host's version, an event sent through the rendered launcher, and shadowed files."""
+        return ()

@@ -1,0 +1,1 @@
+"""Scenarios, played through the rendered runtime or a real host."""

@@ -1,0 +1,17 @@
+"""The built-in packs, offered through the same hooks as anyone else's."""
+
+from pathlib import Path
+
+from agentpacks.engine.hookspecs import hookimpl
+
+DEFAULTS = ("caveman", "cavecrew", "cavekit", "cavemem")
+
+
+@hookimpl
+def packs_folders() -> list[Path]:
+    return sorted(file.parent for file in Path(__file__).resolve().parent.glob("*/pack.yaml"))
+
+
+@hookimpl
+def packs_defaults() -> list[str]:
+    return [folder for folder in DEFAULTS if folder in {found.name for found in packs_folders()}]
