@@ -1,0 +1,1 @@
+"""Short replies, shrunk shell output, compressed notes, and a count of the tokens."""
