@@ -1,0 +1,221 @@
+"""Which files usually hold secrets, and a best-effort mask for secrets in text.
+
+Masking takes time in proportion to the text. No pattern is compiled until the text holds one of
+its keywords.
+"""
+
+from __future__ import annotations
+
+from agentpacks.engine.runtime.globs import Globs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from re import Match, Pattern
+
+MASK = "[REDACTED]"
+
+_DATA = ("json", "yaml", "yml", "toml", "ini", "xml", "csv", "cfg", "conf")
+_HARMLESS = "example sample template pub md mdx rst py js mjs cjs jsx ts tsx go rs rb java php"
+SECRET_FILES: tuple[str, ...] = (
+    *(".env", ".env.*", "*.env"),
+    *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore"),
+    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"),
+    *(".netrc", ".pgpass", ".npmrc", ".pypirc", ".git-credentials"),
+    *("credentials", "kubeconfig", "*.kubeconfig", ".credentials.json"),
+    *(f"{name}.{kind}" for name in ("credentials", "kubeconfig") for kind in _DATA),
+    *(f"{name}.{kind}" for name in ("secret", "secrets") for kind in _DATA[:4]),
+    *("auth.json", "token.json", "tokens.json", "**/.kube/config", "**/.docker/config.json"),
+    *("*.tfstate", "*.tfstate.backup"),
+    # A folder with such a name is a source package or a virtual environment: judge its files.
+    *("!credentials/", "!kubeconfig/", "!*.env/", "!.env.*/", "!*.key/"),
+    "!.env.test",
+    *(f"!*.{ending}" for ending in _HARMLESS.split()),
+)
+_secret_files: list[Globs] = []
+
+
+def is_secret_file(path: str) -> bool:
+    """By name alone, in any letter case, with either kind of slash."""
+    if not _secret_files:
+        _secret_files.append(Globs(SECRET_FILES))
+    return _secret_files[0].match(path.replace("\\", "/").lower())
+
+
+def redact(text: str) -> str:
+    """Remove what is marked `<private>`, then mask."""
+    return mask(_without_private(text))
+
+
+def mask(text: str) -> str:
+    """Replace keys, tokens and passwords with MASK. Other text is unchanged."""
+    lowered = text.lower()
+    for keywords, pattern in _SHAPES:
+        if any(keyword in lowered for keyword in keywords):
+            text = _compiled(pattern).sub(_hide, text)
+    if ("=" in text or ":" in text) and any(name in lowered for name in _NAMES):
+        text = _mask_assignments(text)
+    return text
+
+
+def _without_private(text: str) -> str:
+    if "<private" not in text.lower():
+        return text
+    kept, depth, start = [], 0, 0
+    for tag in _compiled(r"(?i)<(/?)private(?:\s[^<>]{0,80})?>").finditer(text):
+        if not tag[1]:
+            if not depth:
+                kept.append(text[start : tag.start()])
+            depth += 1
+        elif depth:
+            depth, start = depth - 1, tag.end()
+    return "".join(kept) + ("" if depth else text[start:])
+
+
+def _compiled(pattern: str) -> Pattern[str]:
+    import re
+
+    return re.compile(pattern, re.ASCII)  # `re` keeps what it has compiled
+
+
+def _hide(found: Match[str]) -> str:
+    """A pattern's one group, if it has one, is the label that stays."""
+    return (found[1] if found.lastindex else "") + MASK
+
+
+# Not in the middle of a word; but `\n` in quoted text and `%3D` in an address end a word.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[23][0-9A-F]))"
+_RANDOM = r"(?=[\w-]{0,60}[0-9A-Z])"
+_TOKENS = (
+    ("sk-", rf"sk-{_RANDOM}[\w-]{{20,}}|sk-(?:ant|proj)-[\w-]{{8,}}|sk-[a-z]{{20,}}"),
+    ("k_live_ k_test_ whsec_", r"(?:[sr]k_(?:live|test)|whsec)_\w{10,}"),
+    ("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"(?:gh[pousr]|github_pat)_\w{16,}"),
+    ("glpat- glrt- gldt- glptt-", r"gl(?:pat|rt|dt|ptt)-[\w.-]{16,}"),
+    ("xox xapp-", r"(?:xox[a-z]|xapp)-[\w-]{10,}"),
+    ("akia asia", r"A[KS]IA[A-Z0-9]{16,}"),
+    ("aiza ya29. gocspx-", r"(?:AIza|ya29\.|GOCSPX-)[\w.-]{20,}"),
+    ("npm_ hf_ gsk_ r8_ xai- pplx-", r"(?:npm_|hf_|gsk_|r8_|xai-|pplx-)[A-Za-z0-9]{30,}"),
+    ("pypi-ag dckr_pat_ hvs.", r"(?:pypi-Ag|dckr_pat_|hvs\.)[\w-]{20,}"),
+    ("shpat_ shpss_ dop_v1_ lin_api_ sbp_", r"(?:shpat|shpss|dop_v1|lin_api|sbp)_\w{30,}"),
+    ("sg.", r"SG\.[\w-]{16,32}\.[\w-]{16,}"),
+    ("age-secret-key-", r"AGE-SECRET-KEY-\w{20,}"),
+    ("eyj", r"eyJ(?:[\w-]{8,300}\.[\w-]{2,}(?:\.[\w-]*)*|[\w-]{301,}[\w.-]*)"),
+)
+_VALUE_WORD = r"""(?![$<{\[-])(?:"[^"\n]{1,200}"|'[^'\n]{1,200}'|[^\s"'`\\]+)"""
+_SHAPES = (
+    (
+        ("private key",),
+        r"(?s)-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----"
+        r".*?(?:-----END [A-Z0-9 ]{0,50}-----|\Z)",
+    ),
+    # The tail of a key, shown without its first line.
+    (("private key-----",), r"(?m)^[A-Za-z0-9+/]{60,}={0,2}(?=\r?$)"),
+    *((tuple(keywords.split()), f"{_START}(?:{shape})") for keywords, shape in _TOKENS),
+    (("hooks.slack.com", "/api/webhooks/"), r"(slack\.com/services/|/api/webhooks/)[\w/-]{20,}"),
+    (
+        ("authorization",),
+        r"""(?i)(authorization\\?["']?\]?[ \t]{0,8}[:=][ \t]{0,8}\\?["']?"""
+        r"(?:(?:bearer|basic|token|digest|negotiate|apikey|bot) {1,8}|(?=[\w.~+/=-]{12})))"
+        r"[\w.~+/=-]+",
+    ),
+    (("bearer ",), r"(?i)(bearer {1,8})(?=[\w.~+/-]{0,60}\d|[\w.~+/-]{24})[\w.~+/=-]{8,}"),
+    (("cookie:",), r"""(?i)(cookie: {0,8})[\w.-]{1,80}=[^\r\n"']+"""),
+    (("://",), r"(://[^\s/:@]{0,200}:)(?![$<{\[])[^\s/]{1,300}(?=@)"),
+    (
+        ("-password", "-passwd", "-token", "-secret", "-key", "-passphrase"),
+        r"(?<![\w-])(--(?:[a-z]{1,12}-){0,2}"
+        rf"(?:password|passwd|passphrase|token|secret|(?:api|access|secret)-key) ){_VALUE_WORD}",
+    ),
+    (("curl ",), r"""( (?:-u ?|--user[ =])["']?[^\s:"']{1,100}:)(?![$<{\[])[^\s"']+"""),
+    (
+        ("mysql", "mariadb", "sshpass", " login "),
+        r"(\b(?:(?:mysql|mariadb)[^\n|;&]{0,200}? -p|(?:sshpass|login [^\n|;&]{0,100}?) ?-p ))"
+        + _VALUE_WORD,
+    ),
+    (("</pass", "</secret", "</token", "key>"), r"(?i)(<(?:password|secret|token|api_?key)>)[^<]+"),
+    (
+        ("password ", "passphrase ", "key is ", "token is ", "secret is "),
+        r"(?i)(\b(?:(?:password|passphrase)(?: is| to)?|(?:api key|token|secret) is) [\"'`]?)"
+        r"(?=[a-z_!@#%*-]{0,40}\d)[^\s\"'`]{6,}",
+    ),
+)
+
+_NAMES = ("key", "token", "secret", "pass", "pwd", "credential", "_auth")
+_ASSIGNMENT = (
+    r"(?i)(?P<word>key|token|secret|pass(?:word|wd|phrase)|[_.]pass|pwd|credential|_auth)"
+    r"(?P<more>s?(?:[_-]?\d{1,3}|(?:[_-][a-z0-9]{1,16}){0,2}))"
+    r"""(?:\\?["'`]\]?|\*\*)?(?:: ?[a-z]{3,9}(?= = ))?"""
+    r"""(?P<sign>[ \t]{0,40}(?::=|=>|=(?!=)|:(?!:))(?:\*\*)?[ \t]{0,40})"""
+    r"""(?:[bfr]?(?P<quote>\\?["'`]))?"""
+)
+_STRONG_KEYS = ("api", "access", "secret", "private", "auth", "signing", "encryption", "master")
+_NOT_VALUES = "none null nil true false undefined str string int bool bytes any await new lambda"
+_GLANCE = 200  # a value is judged by its start, so that no text is read twice at length
+
+
+def _mask_assignments(text: str) -> str:
+    kept, done = [], 0
+    for found in _compiled(_ASSIGNMENT).finditer(text):
+        start = found.end()
+        if found.start() < done:
+            continue
+        value = text[start : _value_end(found, start + _GLANCE)]
+        if _is_secret_value(found, value):
+            kept += [text[done:start], MASK]
+            done = _value_end(found, len(text))
+    return "".join(kept) + text[done:]
+
+
+def _value_end(found: Match[str], limit: int) -> int:
+    quote = found["quote"]
+    if not quote:
+        shape = (
+            r"""\S*""" if _is_setting(found) else r"""(?:[^\s"'`,;&]|[,;&](?![\w-]{1,40}=|\s))*"""
+        )
+    elif len(quote) == 1:
+        shape = rf"(?:[^{quote}\\\n]|\\.)*"
+    else:
+        shape = r"[^\\\n]*"
+    value = _compiled(shape).match(found.string, found.end(), limit)
+    return found.end() + (len(value[0].rstrip("" if quote else "\"'`,;)}")) if value else 0)
+
+
+def _is_setting(found: Match[str]) -> bool:
+    """`NAME=value`, as in an environment file, where the value is never code."""
+    return found["sign"] == "=" and found["word"].isupper()
+
+
+def _is_secret_value(found: Match[str], value: str) -> bool:
+    if not value or value.startswith((MASK[:-1], "${", "$(", "{", "<", "%(")):
+        return False
+    if value[0] == "$" and value[1:].replace("_", "").isalpha():
+        return False
+    if not found["quote"] and _is_code(value, _is_setting(found)):
+        return False
+    return _names_a_secret(found) or _looks_random(value)
+
+
+def _is_code(value: str, is_setting: bool) -> bool:
+    if value.lower() in _NOT_VALUES.split():
+        return True
+    call_or_member = r"[A-Za-z_][\w.:]*[(\[<]|[A-Za-z_]+(?:\??\.[A-Za-z_]+)+!?$|[(\[|>]"
+    own_name = r"(?:[a-z]+_)*(?:key|token|secret|password)$|[a-z]+(?:Key|Token|Secret|Password)$"
+    return not is_setting and bool(_compiled(f"{call_or_member}|{own_name}").match(value))
+
+
+def _names_a_secret(found: Match[str]) -> bool:
+    """False for `sort_key`, `max_tokens` and `Unexpected token: x`, which are mostly harmless."""
+    word = found["word"].lower()
+    before = found.string[max(0, found.start() - 12) : found.start()].lower()
+    if found["more"].strip("_-0123456789") or word in ("pwd", "_auth"):
+        return False
+    if word == "key":
+        return _is_setting(found) or before.rstrip("_- ").endswith(_STRONG_KEYS)
+    in_prose = before.endswith(" ") and before[-2:-1].isalpha() and found["sign"][0] == ":"
+    return not (word == "token" and in_prose)
+
+
+def _looks_random(value: str) -> bool:
+    if len(value) < 6 or " " in value or value.startswith(("/", "./", "../", "~", "http")):
+        return False
+    has_digit, has_letter = any(map(str.isdigit, value)), any(map(str.isalpha, value))
+    return (has_digit and has_letter) or (len(value) >= 16 and value.isalnum())
