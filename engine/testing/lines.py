@@ -1,0 +1,40 @@
+"""The shims' side of the runtime's line protocol, one message at a time."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from agentpacks.engine.testing.conversation import Json
+from agentpacks.engine.testing.process import HostError, Process
+
+SideCall = Callable[[Json], Json]  # {prompt, max_tokens} -> {text, truncated} or {error}
+
+
+def launcher(store: Path, *args: str) -> list[str]:
+    """The command that starts the runtime rendered in `store`, a `.packs` folder."""
+    return [sys.executable, "-I", "-S", str(store / "run.py"), *args]
+
+
+class LineClient:
+    """Talks to a process started with `launcher(store, "--serve", target)`."""
+
+    def __init__(self, process: Process) -> None:
+        self.process, self._last_id = process, 0
+
+    def send(self, message: Json, model: SideCall | None = None) -> Json:
+        self._last_id += 1
+        self.process.send({"id": self._last_id, "message": message})
+        timeout = self.process.timeout
+        while True:
+            note = self.process.receive(lambda note: note.get("id") == self._last_id, timeout)
+            if "wait" in note:
+                timeout = self.process.timeout + note["wait"]
+            elif "model" in note:
+                result = model(note["model"]) if model else {"unavailable": True}
+                self.process.send({"call": note["call"], "result": result})
+            elif "error" in note:
+                raise HostError(f"The runtime failed: {note['error']}")
+            else:
+                return dict(note["reply"] or {})

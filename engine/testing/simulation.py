@@ -1,0 +1,237 @@
+"""A host's loop with no host. A target supplies only the messages that its shim would send."""
+
+from __future__ import annotations
+
+import json
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import Path
+from uuid import uuid4
+
+from agentpacks.engine.runtime.events import Outcome
+from agentpacks.engine.testing import tools
+from agentpacks.engine.testing.conversation import Call, Json, Message, Reply, Request, Result, Use
+from agentpacks.engine.testing.driver import Session
+from agentpacks.engine.testing.lines import LineClient, launcher
+from agentpacks.engine.testing.process import HostError
+from agentpacks.engine.testing.stage import Stage
+
+REFUSED = "The user refused this call."
+_MOST_REQUESTS = 1000  # in one turn
+
+
+@dataclass
+class Thread:
+    """The main conversation, or one run of a subagent."""
+
+    agent: str = ""
+    id: str = ""
+    prompt: str = ""  # what the subagent was asked
+    history: list[Message] = field(default_factory=list)
+    replies: list[Reply] = field(default_factory=list)  # since its last stop, with their usage
+
+
+class Simulation(Session):
+    """Each `on_` method sends the host's messages with `post`, and returns what the host would do.
+
+    From every Outcome the loop passes `context` to the model and `notices` to the user.
+    """
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        self.id = str(uuid4())
+        self.main = Thread()
+        self.store = stage.project / ".packs"
+        self._client: LineClient | None = None
+        self._source, self._running = "new", False
+
+    def on_start(self, source: str) -> Outcome:
+        """The host has started, ahead of the first prompt. `source` is "new" or "resume"."""
+        return Outcome()
+
+    @abstractmethod
+    def on_prompt(self, text: str) -> Outcome:
+        """An `answer` or a refusal ends the turn. `prompt`, if set, is all that the model gets.
+
+        Otherwise the loop expands a command and attaches the mentioned files.
+        """
+
+    def on_request(self, thread: Thread) -> list[str]:
+        """What joins the system prompt of the request that is about to be made."""
+        return []
+
+    @abstractmethod
+    def on_call(self, use: Use, thread: Thread) -> Outcome:
+        """Before a tool: `decision`, `reason`, and a rewritten `input` in the rules' words."""
+
+    def on_wait(self, use: Use, thread: Thread) -> Outcome:
+        """The user is about to be asked."""
+        return Outcome()
+
+    @abstractmethod
+    def on_result(self, use: Use, result: Result, thread: Thread) -> Outcome:
+        """After a tool: `output` replaces the result."""
+
+    def on_pack_tool(self, use: Use, thread: Thread) -> Result:
+        """Run an exposed tool. By default that is over MCP."""
+        return tools.call_server(self.stage, use.call)
+
+    def on_delegate(self, thread: Thread) -> Outcome:
+        """A subagent starts."""
+        return Outcome()
+
+    @abstractmethod
+    def on_stop(self, reply: str, thread: Thread) -> Outcome:
+        """The turn, or a subagent, is about to end: `keep_going`."""
+
+    def on_compact(self) -> Outcome:
+        """Its `context` goes to the summariser."""
+        return Outcome()
+
+    def on_compacted(self, summary: str) -> Outcome:
+        """The history is now the summary alone."""
+        return Outcome()
+
+    def on_end(self) -> Outcome:
+        return Outcome()
+
+    def post(self, message: Json, side_calls: bool = True) -> Json:
+        """Send one of the shim's messages to the rendered runtime, and return its reply."""
+        if self._client is None:
+            command = launcher(self.store, "--serve", self.stage.driver.target.name)
+            self._client = LineClient(self.stage.spawn(command))
+        return self._client.send(message, self._side_call if side_calls else None)
+
+    def post_once(self, message: Json, env: Mapping[str, str] | None = None) -> Json:
+        """The same through a process of its own."""
+        command = launcher(self.store, "--once", self.stage.driver.target.name)
+        done = self.stage.run(command, env, json.dumps(message))
+        if done.returncode:
+            raise HostError(f"The runtime failed: {done.stderr.strip()}")
+        return dict(json.loads(done.stdout or "{}"))
+
+    def send(self, text: str) -> None:
+        self._start()
+        outcome = self.on_prompt(text)
+        if outcome.answer is not None or not self._permits(outcome):
+            refusal = outcome.reason if outcome.answer is None else outcome.answer
+            self.stage.shown += [*outcome.notices, refusal]
+            return
+        typed = self._expand(text) if outcome.prompt is None else outcome.prompt
+        self.main.history.append(Message("user", typed))
+        self._deliver(outcome, self.main)
+        self._work(self.main)
+
+    def summarise(self) -> None:
+        self._start()
+        self._deliver(self.on_compact(), self.main)
+        summary = self.stage.model.answer(Request(self.main.history))[0].text
+        self.main.history = [Message("user", summary)]
+        self._deliver(self.on_compacted(summary), self.main)
+
+    def resume(self) -> None:
+        self.close()
+        self._source = "resume"
+
+    def close(self) -> None:
+        if self._running:
+            self._running = False
+            self.stage.shown += self.on_end().notices
+        if self._client:
+            self._client.process.close()
+            self._client = None
+
+    def _start(self) -> None:
+        if not self._running:
+            self._running = True
+            self._deliver(self.on_start(self._source), self.main)
+
+    def _expand(self, text: str) -> str:
+        from agentpacks.engine.runtime.arguments import expand
+
+        name, args = [*text.split(None, 1), "", ""][:2]
+        bodies = {f"/{command.name}": command.body for command in self.stage.bundle.commands}
+        files = map(Path.read_bytes, self.stage.mentions(text))
+        prompt = expand(body, args) if (body := bodies.get(name)) else text
+        return "\n".join([prompt, *(data.decode(errors="replace") for data in files)])
+
+    def _work(self, thread: Thread) -> str:
+        """Call the model and its tools until it stops. Returns its last words."""
+        for number in count():
+            if number == _MOST_REQUESTS:
+                raise HostError(f"The turn had not ended after {number} requests.")
+            reply, uses = self.stage.model.answer(self._request(thread))
+            thread.replies.append(reply)
+            thread.history += [Message("assistant", reply.text)] if reply.text else []
+            for use in uses:
+                made = f"{use.native.name} {json.dumps(use.native.input)}"
+                thread.history.append(Message("assistant", made, use.id))
+                self._use(use, thread)
+            if not uses:
+                outcome = self._deliver(self.on_stop(reply.text, thread), thread)
+                thread.replies = []
+                if not outcome.keep_going:
+                    break
+                thread.history.append(Message("user", outcome.keep_going))
+        return reply.text
+
+    def _request(self, thread: Thread) -> Request:
+        own = [agent.prompt for agent in self.stage.bundle.agents if agent.name == thread.agent]
+        system = [Message("system", text) for text in [*own, *self.on_request(thread)]]
+        return Request(system + thread.history, tools.offered(self.stage, thread.agent))
+
+    def _use(self, use: Use, thread: Thread) -> None:
+        if use.call.tool not in ("mcp", "other") and not tools.has(self.stage, thread.agent, use):
+            thread.history.append(Message("tool", f"No such tool: {use.native.name}", use.id))
+            return
+        outcomes = [before := self.on_call(use, thread)]
+        if before.decision == "ask":
+            outcomes.append(self.on_wait(use, thread))
+        if self._permits(before):
+            final = use
+            if before.input is not None:
+                call = replace(use.call, input=before.input)
+                final = replace(use, call=call, native=self.stage.driver.encode(call))
+            result = self._run(final, thread)
+            use.ran = final.call.input["command"] if use.call.tool == "shell" else use.call.tool
+            outcomes.append(after := self.on_result(final, result, thread))
+            output = result.output if after.output is None else after.output
+        else:
+            # Not every host gives the model the reason for a question that the user answered.
+            output = before.reason if before.decision == "deny" else REFUSED
+        thread.history.append(Message("tool", output, use.id))
+        for outcome in outcomes:
+            self._deliver(outcome, thread)
+
+    def _run(self, use: Use, thread: Thread) -> Result:
+        call = use.call
+        if call.tool == "agent":
+            return self._delegate(call)
+        exposed = {(tool.pack, tool.name) for tool in self.stage.bundle.tools}
+        if (call.server, call.method) in exposed:
+            return self.on_pack_tool(use, thread)
+        return tools.run(self.stage, call)
+
+    def _delegate(self, call: Call) -> Result:
+        thread = Thread(call.input["agent"], uuid4().hex, call.input["prompt"])
+        thread.history.append(Message("user", thread.prompt))
+        self._deliver(self.on_delegate(thread), thread)
+        return Result(self._work(thread))
+
+    def _permits(self, outcome: Outcome) -> bool:
+        if outcome.decision == "ask":
+            return self.stage.ask(outcome.reason)
+        return outcome.decision == "allow"
+
+    def _deliver(self, outcome: Outcome, thread: Thread) -> Outcome:
+        thread.history += [Message("user", text) for text in outcome.context]
+        self.stage.shown += outcome.notices
+        return outcome
+
+    def _side_call(self, call: Json) -> Json:
+        reply = self.stage.model.answer(Request([Message("user", call["prompt"])]))[0]
+        if reply.error:
+            return {"error": reply.error}
+        return {"text": reply.text, "truncated": reply.truncated}

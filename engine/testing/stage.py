@@ -1,0 +1,185 @@
+"""The throw-away world of one test: a project, a home folder, a model and a user."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from agentpacks.engine.testing.conversation import Call, Native, Request, Result, Scripted
+from agentpacks.engine.testing.driver import Driver, Session
+from agentpacks.engine.testing.model import Model
+from agentpacks.engine.testing.process import HostError, Process
+
+if TYPE_CHECKING:
+    from agentpacks.engine.render.bundle import Bundle
+    from agentpacks.engine.testing.server import ModelServer
+
+API_KEY = "dummy-key-for-the-scripted-model"
+_MENTION = re.compile(r"(?<!\S)@(\S*[^\s,;:!?.)])")
+
+
+class Stage:
+    """A context manager that ends every process that it started. `project` is already rendered.
+
+    with Stage(driver, project) as stage:
+        requests = stage.say("list files", Call("shell", {"command": "ls"}), "That is all.")
+    """
+
+    def __init__(
+        self, driver: Driver, project: Path, home: Path | None = None, timeout: float = 90
+    ) -> None:
+        self.driver, self.timeout = driver, timeout
+        self.exits = ExitStack()  # unwound after the sessions have closed
+        temporary = tempfile.TemporaryDirectory(prefix="packs-", ignore_cleanup_errors=True)
+        self.scratch = Path(self.exits.enter_context(temporary)).resolve()
+        self.project = self.cwd = project.resolve()  # set `cwd` to start in a subfolder
+        self.home = (home or self.scratch / "home").resolve()
+        self.bin = self.scratch / "bin"  # first on PATH
+        for folder in (self.home, self.bin, self.scratch / "tmp"):
+            folder.mkdir(parents=True, exist_ok=True)
+        (self.bin / "python3").symlink_to(os.path.realpath(sys.executable))
+        self.model = Model(self._encode, driver.is_chore, driver.summary)
+        self.shown: list[str] = []  # all that the user was shown, questions too
+        self.asks: list[str] = []
+        self.answer = False  # the user's answer to every question
+        self.sessions: list[Session] = []
+        self.shared: dict[str, Any] = {}  # the driver's own, such as one server for all sessions
+        self.env = self._environment()  # all that a child gets; change it before `session()`
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        with self.exits:
+            for session in self.sessions:
+                self.exits.callback(session.close)
+        if not error_type and "_server" in vars(self) and self._server.errors:
+            raise self._server.errors[0]
+
+    def session(self) -> Session:
+        """Open another session."""
+        self.sessions.append(self.driver.open(self))
+        return self.sessions[-1]
+
+    def say(self, text: str, *replies: Scripted, session: Session | None = None) -> list[Request]:
+        """Play one turn, by default in the first session. Returns the requests that it made."""
+        before = len(self.model.requests)
+        self.model.script(*replies)
+        (session or (self.sessions[0] if self.sessions else self.session())).send(text)
+        return self.model.requests[before:]
+
+    def tell(self, text: str) -> None:
+        self.shown.append(text)
+
+    def ask(self, text: str) -> bool:
+        self.asks.append(text)
+        self.tell(text)
+        return self.answer
+
+    def mentions(self, text: str) -> list[Path]:
+        """The files that a prompt names with `@`."""
+        return [path for name in _MENTION.findall(text) if (path := self.path(name)).is_file()]
+
+    def path(self, name: str) -> Path:
+        """From the session's folder; `~/` is the throw-away home."""
+        folder, rest = (self.home, name[2:]) if f"{name}/".startswith("~/") else (self.cwd, name)
+        return Path(os.path.normpath(folder / rest))
+
+    @property
+    def url(self) -> str:
+        """The model's address. It serves /v1/chat/completions and /v1/messages."""
+        return f"http://127.0.0.1:{self._server.port}"
+
+    @cached_property
+    def shell(self) -> str:
+        """The stub shell. The host must run the model's lines with it, and nothing of ours."""
+        script = Path(__file__).with_name("stub_shell.py")
+        bash = shutil.which("bash") or "/bin/sh"
+        words = [sys.executable, "-I", "-S", str(script), str(self._server.port), bash]
+        return str(self._script(self.scratch / "shell" / "bash", f'exec {shlex.join(words)} "$@"'))
+
+    @cached_property
+    def bundle(self) -> Bundle:
+        from agentpacks.engine.model.project import load_project
+        from agentpacks.engine.model.scope import Scope
+        from agentpacks.engine.render.compile import compile_bundle
+
+        return compile_bundle(load_project(Scope(self.project)))
+
+    def stub(self, program: str, result: Result) -> None:
+        """Put a program with a fixed result first on PATH, for the packs' own tools to find."""
+        body = f"printf %s {shlex.quote(result.output)}\nexit {result.exit}"
+        self._script(self.bin / program, body)
+
+    def spawn(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> Process:
+        """Start a child in `cwd`, with `env` added to the stage's."""
+        process = Process(argv, self.cwd, {**self.env, **(env or {})}, self.timeout)
+        self.exits.callback(process.close, terminate=True, grace=3)
+        return process
+
+    def run(
+        self, argv: Sequence[str], env: Mapping[str, str] | None = None, stdin: str = ""
+    ) -> subprocess.CompletedProcess[str]:
+        """Run a child to its end."""
+        try:
+            return subprocess.run(
+                argv,
+                cwd=self.cwd,
+                env={**self.env, **(env or {})},
+                input=stdin,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=self.timeout,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise HostError(str(error)) from error
+
+    def _environment(self) -> dict[str, str]:
+        """Of the user's environment only PATH is kept, so no key can reach a host."""
+        env = {
+            "HOME": str(self.home),
+            "TMPDIR": str(self.scratch / "tmp"),
+            "PATH": os.pathsep.join([str(self.bin), os.environ.get("PATH", os.defpath)]),
+            "LANG": "C.UTF-8",
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+        for role in ("AUTHOR", "COMMITTER"):
+            env |= {f"GIT_{role}_NAME": "test", f"GIT_{role}_EMAIL": "test@example.com"}
+        return env | {"SHELL": self.shell} if self.driver.live else env
+
+    @cached_property
+    def _server(self) -> ModelServer:
+        from agentpacks.engine.testing.server import ModelServer
+
+        server = ModelServer(self.model, self._stubbed)
+        self.exits.callback(server.close)
+        return server
+
+    def _stubbed(self, script: str) -> Result | None:
+        line = self.driver.shell_line(script)
+        return None if line is None else self.model.shell(line)
+
+    def _encode(self, call: Call) -> Native:
+        if call.tool != "mcp" and "path" in call.input:
+            call = replace(call, input={**call.input, "path": str(self.path(call.input["path"]))})
+        return self.driver.encode(call)
+
+    @staticmethod
+    def _script(path: Path, body: str) -> Path:
+        path.parent.mkdir(exist_ok=True)
+        path.unlink(missing_ok=True)  # python3 is a link to the real interpreter
+        path.write_text(f"#!/bin/sh\n{body}\n", encoding="utf-8")
+        path.chmod(0o755)
+        return path

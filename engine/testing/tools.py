@@ -1,0 +1,148 @@
+"""The tools of a simulated host. They change nothing outside the stage."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatch
+from pathlib import Path
+
+from agentpacks.engine.runtime.events import TOOL_INPUTS
+from agentpacks.engine.testing.conversation import Call, Json, Result, Use
+from agentpacks.engine.testing.lines import launcher
+from agentpacks.engine.testing.mcp_client import McpClient, fill
+from agentpacks.engine.testing.stage import Stage
+
+
+def sample(tool: str) -> Call:
+    """A call whose only use is to learn the host's name for a tool, or for "SERVER.METHOD"."""
+    if tool not in TOOL_INPUTS:
+        server, _, method = tool.partition(".")
+        return Call("mcp", {}, server=server, method=method)
+    return Call(tool, {key: [] if key == "todos" else "x" for key in TOOL_INPUTS[tool]})
+
+
+def offered(stage: Stage, agent: str) -> dict[str, str]:
+    """The tools of the main session or a subagent, by the host's names, with what they list."""
+    bundle, driver = stage.bundle, stage.driver
+    listed = {
+        "skill": [f"{s.name}: {s.description}" for s in bundle.skills if not s.hidden],
+        "agent": [f"{a.name}: {a.description}" for a in bundle.agents],
+    }
+    described = {
+        tool: "\n".join(listed.get(tool, ()))
+        for tool in _allowed(stage, agent)
+        if TOOL_INPUTS.get(tool) and f"tool:{tool}" not in driver.limits
+    }
+    described |= {f"{tool.pack}.{tool.name}": tool.description for tool in bundle.tools}
+    tools = {driver.encode(sample(tool)).name: text for tool, text in described.items()}
+    return tools or {"none": ""}  # a request with no tools is a side call
+
+
+def has(stage: Stage, agent: str, use: Use) -> bool:
+    return use.call.tool in _allowed(stage, agent)
+
+
+def _allowed(stage: Stage, agent: str) -> tuple[str, ...]:
+    limits = (a.tools for a in stage.bundle.agents if a.name == agent and a.tools is not None)
+    return next(limits, tuple(TOOL_INPUTS))
+
+
+def run(stage: Stage, call: Call) -> Result:
+    if call.result is not None:
+        return call.result
+    if call.tool == "mcp":
+        return call_server(stage, call)
+    if call.tool == "shell":
+        done = stage.run(["bash", "-c", "exec 2>&1\n" + call.input["command"]])
+        return Result(done.stdout, done.returncode)
+    try:
+        return Result(_TOOLS[call.tool](stage, call.input) if call.tool in _TOOLS else "Done.")
+    except (OSError, LookupError, re.error) as error:
+        return Result(f"Error: {error}", 1)
+
+
+def call_server(stage: Stage, call: Call) -> Result:
+    """Call a pack's MCP server, or its exposed tools. Any other server answers "Done."."""
+    servers = {server.name: server for server in stage.bundle.servers if server.command}
+    if server := servers.get(call.server):
+        env = {name: fill(value, stage.env) for name, value in server.env.items()}
+        process = stage.spawn([fill(word, stage.env) for word in server.command], env)
+    elif any(tool.pack == call.server for tool in stage.bundle.tools):
+        process = stage.spawn(launcher(stage.project / ".packs", "--mcp", call.server))
+    else:
+        return Result("Done.")
+    result = McpClient(process).call(call.method, call.input)
+    process.close(grace=1)
+    return result
+
+
+def is_inside(stage: Stage, name: str) -> bool:
+    path = stage.path(name).resolve()
+    return path.is_relative_to(stage.project) or path.is_relative_to(stage.home)
+
+
+def _file(stage: Stage, name: str) -> Path:
+    if not is_inside(stage, name):
+        raise LookupError(f"{name} is outside the test's folders.")
+    return stage.path(name)
+
+
+def _text(path: Path) -> str:
+    return path.read_bytes().decode(errors="replace")
+
+
+def _read(stage: Stage, args: Json) -> str:
+    return _text(_file(stage, args["path"]))
+
+
+def _write(stage: Stage, args: Json) -> str:
+    path = _file(stage, args["path"])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(args["content"].encode())
+    return "Written."
+
+
+def _edit(stage: Stage, args: Json) -> str:
+    text = _read(stage, args)
+    if text.count(args["old"]) != 1:
+        raise LookupError(f"{args['path']} does not hold {args['old']!r} exactly once.")
+    return _write(stage, {**args, "content": text.replace(args["old"], args["new"])})
+
+
+def _files(stage: Stage, args: Json, pattern: str) -> Iterator[Path]:
+    """As hosts do, a search stays out of hidden folders, and so out of the render."""
+    top = _file(stage, args.get("path", "."))
+    for path in [top] if top.is_file() else sorted(top.rglob("*")):
+        name = path.relative_to(top)
+        hidden = any(part.startswith(".") for part in name.parent.parts)
+        spellings = (name.as_posix(), f"/{name.as_posix()}", path.name)
+        if path.is_file() and not hidden and any(fnmatch(s, pattern) for s in spellings):
+            yield path
+
+
+def _glob(stage: Stage, args: Json) -> str:
+    return "\n".join(map(str, _files(stage, args, args["pattern"])))
+
+
+def _grep(stage: Stage, args: Json) -> str:
+    return "\n".join(
+        f"{path}:{number}:{line}"
+        for path in _files(stage, args, args.get("glob", "*"))
+        for number, line in enumerate(_text(path).splitlines(), 1)
+        if re.search(args["pattern"], line)
+    )
+
+
+def _skill(stage: Stage, args: Json) -> str:
+    return {s.name: s for s in stage.bundle.skills}[args["name"]].files["SKILL.md"].data.decode()
+
+
+_TOOLS: dict[str, Callable[[Stage, Json], str]] = {
+    "read": _read,
+    "write": _write,
+    "edit": _edit,
+    "grep": _grep,
+    "glob": _glob,
+    "skill": _skill,
+}
