@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from agentpacks.engine import __version__
+from agentpacks.engine import VERSION
 from agentpacks.engine.testing.conversation import Json, Result
 from agentpacks.engine.testing.process import HostError, Process
 
@@ -25,7 +25,7 @@ def unset(text: str, env: Mapping[str, str]) -> list[str]:
 class McpClient:
     def __init__(self, process: Process) -> None:
         self._process, self._last_id = process, 0
-        client = {"name": "packs", "version": __version__}
+        client = {"name": "packs", "version": VERSION}
         hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
         self._request("initialize", hello)
         process.send({"jsonrpc": "2.0", "method": "notifications/initialized"})

@@ -99,8 +99,9 @@ def message(request: Request, reply: Reply, uses: Sequence[Use]) -> Json | list[
 
 
 def _stream(whole: Json) -> Iterator[Json]:
-    opening = {"content": [], "stop_reason": None, "usage": {**whole["usage"], "output_tokens": 1}}
-    yield {"type": "message_start", "message": {**whole, **opening}}
+    so_far = {**whole["usage"], "output_tokens": 1}
+    opening = {**whole, "content": [], "stop_reason": None, "usage": so_far}
+    yield {"type": "message_start", "message": opening}
     for index, block in enumerate(whole["content"]):
         if block["type"] == "text":
             empty, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}

@@ -10,7 +10,7 @@ import socket
 import sys
 
 
-def main(port: str, bash: str, *args: str) -> int:
+def main(port: str, bash: str, *args: str) -> None:
     if any(arg.startswith("-") and not arg.startswith("--") and "c" in arg for arg in args):
         body = json.dumps({"script": args[-1]}).encode()
         with socket.create_connection(("127.0.0.1", int(port))) as connection:
@@ -19,9 +19,9 @@ def main(port: str, bash: str, *args: str) -> int:
             result = json.loads(connection.makefile("rb").read().partition(b"\r\n\r\n")[2])
         if result:
             sys.stdout.buffer.write(result["output"].encode())
-            return int(result["exit"])
+            sys.exit(result["exit"])
     os.execv(bash, [bash, *args])
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    main(*sys.argv[1:])

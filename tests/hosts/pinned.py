@@ -1,0 +1,102 @@
+"""The hosts that the live tests run, and their installer. Standard library only.
+
+`python tests/hosts/pinned.py` installs them, and prints the variables for a shell to `eval`.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import platform
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+# Worked out on import, before a test moves HOME.
+CACHE = Path(os.environ.get("PACKS_HOSTS") or Path.home() / ".cache" / "packs-hosts")
+
+_CPU = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
+_PLATFORM = f"{sys.platform}-{_CPU}"
+
+
+class Pin(NamedTuple):
+    """An npm package. Binaries come as platform packages, so no install script has to run."""
+
+    folder: str
+    package: str
+    version: str
+    variable: str
+    inside: str = ""
+
+    @property
+    def home(self) -> Path:
+        return CACHE / self.folder / "node_modules" / self.package
+
+    def is_installed(self) -> bool:
+        try:
+            manifest = json.loads((self.home / "package.json").read_bytes())
+        except (OSError, ValueError):
+            return False
+        return manifest["version"] == self.version and (self.home / self.inside).exists()
+
+
+PINS = (
+    Pin("opencode1", f"opencode-{_PLATFORM}", "1.19.5", "OPENCODE1_BIN", "bin/opencode"),
+    Pin("opencode2", f"@opencode/cli-{_PLATFORM}", "2.2.5", "OPENCODE2_BIN", "bin/opencode"),
+    Pin("claude", f"@anthropic-ai/claude-code-{_PLATFORM}", "2.1.358", "CLAUDE_BIN", "claude"),
+    Pin("cave", "@mariozechner/pi-coding-agent", "0.65.2", "PI_DIR"),
+    Pin("rg", f"@vscode/ripgrep-{_PLATFORM}", "1.18.0", "PATH", "bin"),
+)
+
+
+def missing() -> list[Pin]:
+    """The pins that are neither installed nor replaced by a variable of the user's."""
+    return [pin for pin in PINS if not _is_replaced(pin) and not pin.is_installed()]
+
+
+def environment() -> dict[str, str]:
+    """The variables through which the drivers find the installed hosts."""
+    found = {
+        pin.variable: str(pin.home / pin.inside)
+        for pin in PINS
+        if pin.is_installed() and not _is_replaced(pin)
+    }
+    if "PATH" in found:
+        found["PATH"] = os.environ.get("PATH", os.defpath) + os.pathsep + found["PATH"]
+    return found
+
+
+def install() -> dict[str, str]:
+    """Install what is missing, and return `environment()`."""
+    for pin in missing():
+        _install(pin)
+    return environment()
+
+
+def _is_replaced(pin: Pin) -> bool:
+    return pin.variable != "PATH" and bool(os.environ.get(pin.variable))
+
+
+def _install(pin: Pin) -> None:
+    """Into a fresh folder first, so that an interrupted install never looks finished."""
+    if not shutil.which("npm"):
+        raise SystemExit("The live tests install their hosts with npm. Install Node 20 or later.")
+    print(f"Installing {pin.package}@{pin.version}", file=sys.stderr)
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        fresh = Path(scratch, pin.folder)
+        fresh.mkdir()
+        flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--save-exact", "--loglevel=error"]
+        command = ["npm", "install", "--prefix", str(fresh), *flags, f"{pin.package}@{pin.version}"]
+        subprocess.run(command, check=True, stdout=sys.stderr)
+        shutil.rmtree(CACHE / pin.folder, ignore_errors=True)
+        fresh.rename(CACHE / pin.folder)
+
+
+if __name__ == "__main__":
+    for name, value in install().items():
+        print(f"export {name}={shlex.quote(value)}")
