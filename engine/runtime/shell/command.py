@@ -1,0 +1,99 @@
+"""One simple command of a line, as rules see it."""
+
+from __future__ import annotations
+
+from agentpacks.engine.runtime.shell.arguments import Arguments
+from agentpacks.engine.runtime.shell.programs import base_name, family
+from agentpacks.engine.runtime.shell.tree import Redirect, Word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from agentpacks.engine.runtime.shell.wrappers import Wrapper
+
+
+class Command:
+    proves_success = False  # if the line exits 0, this command ran and succeeded
+    proves_failure = False  # if the line fails, this command ran and failed
+    too_big = False  # the line is past a limit: it could touch files that `files` does not list
+
+    wrappers: Sequence[Wrapper] = ()  # outermost first
+    redirects: Sequence[Redirect] = ()
+    assignments: Sequence[Word] = ()
+    folders: Sequence[Word] = ()  # where it may run, from where the line starts
+    stdin: Word | None = None  # the text that it is fed, if the line gives it
+    quotes = ""  # those that enclose it in the line, outermost first
+    hidden = ""  # why the scanner cannot tell what this runs
+    mentions: frozenset[str] = frozenset()  # the programs that a hidden command might be
+    unread = False  # `text` could not be parsed
+
+    _arguments: Arguments | None = None
+    _touched: tuple[list[tuple[str, str]], str] | None = None
+
+    def __init__(self, argv: Sequence[Word], text: str) -> None:
+        self.argv, self.text = argv, text
+
+    @property
+    def words(self) -> list[str]:
+        return [str(word) for word in self.argv]
+
+    @property
+    def program(self) -> str:
+        return base_name(self.argv[0]) if self.argv and not self.hidden else ""
+
+    @property
+    def programs(self) -> set[str]:
+        """The `Pattern.program` of every pattern that could match."""
+        layers = [*(wrapper.words for wrapper in self.wrappers), self.argv]
+        return {family(words[0]) for words in layers if words} | self.mentions
+
+    @property
+    def arguments(self) -> Arguments:
+        if self._arguments is None:
+            self._arguments = Arguments(self.argv or [Word("")])
+        return self._arguments
+
+    @property
+    def files(self) -> list[tuple[str, str]]:
+        """Each path with its access: "read", "list", "edit" or "use"."""
+        return self._touches()[0]
+
+    @property
+    def unsure(self) -> str:
+        """Why the scanner cannot tell what this runs or touches. Empty if it can."""
+        return self.hidden or self._touches()[1]
+
+    def _touches(self) -> tuple[list[tuple[str, str]], str]:
+        if self._touched is None:
+            from agentpacks.engine.runtime.shell.files import touched
+
+            self._touched = touched(self)
+        return self._touched
+
+    def __repr__(self) -> str:
+        return f"Command({self.words})"
+
+
+def join_path(folder: str, path: str) -> str:
+    """`path` as seen from where the line starts, which the value of `$PWD` spells `~+`."""
+    if path.startswith("~+"):
+        path = "." + path[2:]
+    elif not (folder == "." or path.startswith(("/", "~", "$")) or path[1:3] == ":/"):
+        path = f"{folder}/{path}"
+    names: list[str] = []
+    for name in path.split("/"):
+        if name == ".." and names and names[-1] != ".." and names[-1][0] not in "~$":
+            names.pop()
+        elif name not in ("", "."):
+            names.append(name)
+    return "/" * path.startswith("/") + "/".join(names) or "."
+
+
+def move_to(folders: Sequence[Word], target: Word) -> tuple[Word, ...]:
+    moved = {}
+    for folder in folders:
+        path = join_path(folder, target)
+        relative = not target.startswith(("/", "~"))
+        moved[path] = (folder if folder.unknown and relative else target).piece(path)
+    return tuple(moved.values())

@@ -1,0 +1,92 @@
+"""Replaces the words that a pattern matched, and no other byte of the line."""
+
+from __future__ import annotations
+
+import difflib
+
+from agentpacks.engine.runtime.shell.patterns import split
+from agentpacks.engine.runtime.shell.programs import family
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from agentpacks.engine.runtime.shell.command import Command
+    from agentpacks.engine.runtime.shell.patterns import Match, Pattern
+    from agentpacks.engine.runtime.shell.tree import Word
+
+    Edit = tuple[int, int, str]
+
+
+def rewritten(line: str, commands: Iterable[Command], pattern: Pattern, words: str) -> str:
+    try:
+        new = [word.typed or str(word) for word in split(words)]
+    except ValueError:
+        new = [words]
+    edits: dict[Edit, None] = {}
+    for command in commands:
+        found = pattern.locate(command)
+        if found and found.sure:
+            own = list(_edits(command, found, pattern, new))
+            if all(start >= 0 for start, _, _ in own):
+                edits.update({(a, b, _quoted(text, command.quotes)): None for a, b, text in own})
+    pieces, at = [], 0
+    for start, end, text in sorted(edits, key=lambda edit: edit[:2]):
+        if start >= at:
+            kept = line[at:start]
+            pieces += [kept if text or not at + len(kept) else kept.rstrip(" \t"), text]
+            at = end
+    return "".join(pieces) + line[at:]
+
+
+def _edits(command: Command, found: Match, pattern: Pattern, new: list[str]) -> Iterator[Edit]:
+    old = [word.typed or str(word) for word in pattern.words]
+    places = [_places(word, found) for word in pattern.words]
+    for action, start, stop, new_start, new_stop in difflib.SequenceMatcher(
+        None, old, new, autojunk=False
+    ).get_opcodes():
+        text = " ".join(new[new_start:new_stop])
+        targets = [place for group in places[start:stop] for place in group]
+        if action == "equal":
+            continue
+        if targets:
+            for word, left in targets:
+                begin = _start(command, word, new[0])
+                yield begin, word.end, " ".join(filter(None, (left, text)))
+                text = ""
+        elif start and places[start - 1]:
+            word = places[start - 1][-1][0]
+            yield (word.end if word.start >= 0 else -1), word.end, " " + text
+        else:
+            begin = _start(command, places[0][0][0], new[0])
+            yield begin, places[0][0][0].start, text + " "
+
+
+def _places(wanted: Word, found: Match) -> list[tuple[Word, str]]:
+    """The command's words for one of the pattern's, each with what must stay of it."""
+    places = {id(given): (given, "") for word, given in found.words if word is wanted}
+    for option, given in found.options:
+        if option.word is wanted:
+            left = places.get(id(given.word), (given.word, str(given.word)))[1]
+            is_letter = len(given.flag) == 2 and not given.value
+            left = left.replace(given.flag[1], "", 1) if is_letter else ""
+            places[id(given.word)] = given.word, "" if left == "-" else left
+        elif option.value is wanted and given.value and given.value.start >= 0:
+            places[id(given.value)] = given.value, ""
+    return list(places.values())
+
+
+def _start(command: Command, word: Word, program: str) -> int:
+    """Where a replacement starts: another program takes the place of `python -m` as well."""
+    if word.start >= 0 and command.wrappers and command.argv and word is command.argv[0]:
+        wrapper = command.wrappers[-1]
+        if wrapper.name == "python" and family(program) != family(word):
+            return wrapper.words[0].start
+    return word.start
+
+
+def _quoted(text: str, quotes: str) -> str:
+    for quote in reversed(quotes):
+        for char in "'" if quote == "'" else '\\"$`':
+            text = text.replace(char, "'\\''" if quote == "'" else "\\" + char)
+    return text

@@ -1,0 +1,112 @@
+"""The values that a line's variables and working folder may have at one point in it."""
+
+from __future__ import annotations
+
+from agentpacks.engine.runtime.shell.command import move_to
+from agentpacks.engine.runtime.shell.tree import TEXT, Budget, Part, TooBig, Word, unknown_word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+MAX_CHOICES = 64
+MAX_FOLDERS = 16
+MAX_FOLDER_LENGTH = 4096
+_START = (Word("."),)
+
+
+class Variables:
+    def __init__(self) -> None:
+        self._values: dict[str, Sequence[Word]] = {}  # shared between copies, so never changed
+        self.folders: tuple[Word, ...] = _START
+        self._previous = _START
+        self._pushed: tuple[tuple[Word, ...], ...] = ()
+
+    def copy(self) -> Variables:
+        other = Variables.__new__(Variables)
+        other.__dict__.update(self.__dict__)
+        return other
+
+    def merge(self, other: Variables, budget: Budget) -> None:
+        """Allow for the line having taken another way here."""
+        if other.folders is not self.folders:
+            self.folders = tuple(dict.fromkeys((*other.folders, *self.folders)))
+            if len(self.folders) > MAX_FOLDERS:
+                self.folders = (unknown_word("$PWD"),)
+        if other._values is self._values:
+            return
+        merged = {**other._values, **self._values}
+        budget.spend(len(merged) // 16)
+        for name in merged:
+            if self._values.get(name) is not other._values.get(name):
+                values = (*other.get(name, "$" + name), *self.get(name, "$" + name))
+                budget.spend(len(values) // 16)
+                merged[name] = list({(v, *v.hints[:8]): v for v in values}.values())
+        self._values = merged
+
+    def get(self, name: str, typed: str) -> Sequence[Word]:
+        if name in self._values:
+            return self._values[name]
+        if name == "HOME":
+            return [Word("~")]
+        if name == "PWD":
+            return [f if f[0] in "/~$" else f.piece("~+/" + f) for f in self.folders]
+        return [unknown_word(typed, loose=name not in "$?#!")]
+
+    def set(self, name: str, values: Sequence[Word]) -> None:
+        self._values = {**self._values, name: values}
+
+    def assign(self, assignment: Word) -> None:
+        name, _, text = assignment.partition("=")
+        value = Word(text)
+        if assignment.unknown:
+            hints = [hint.partition("=")[2] for hint in assignment.hints]
+            value = unknown_word(text, hints, loose=text.startswith(("$", "`", "(", "-")))
+        if name.isidentifier():
+            self.set(name, [value])
+        else:  # `x+=y` or `x[1]=y`
+            name = name.rstrip("+").partition("[")[0]
+            earlier = _hints(self.get(name, ""))[:MAX_CHOICES]
+            self.set(name, [unknown_word("$" + name, [*earlier, *_hints([value])])])
+
+    def choices(self, parts: Sequence[Part]) -> list[dict[Part, Word]]:
+        """Each way to give values to these variables."""
+        ways: list[dict[str, Word]] = [{}]
+        for name, typed in {part.name: part.text for part in parts}.items():
+            values = self.get(name, typed)
+            if len(ways) * len(values) > MAX_CHOICES:
+                values = [unknown_word(typed, _hints(values))]
+            if len(values) > 1:
+                ways = [{**way, name: value} for way in ways for value in values]
+            else:
+                for way in ways:
+                    way[name] = values[0]
+        return [{part: way[part.name] for part in parts} for way in ways]
+
+    def guess(self, part: Part) -> Word:
+        """Stands for `${x:-default}`, `${x[@]}`, an array or arithmetic."""
+        text = "".join(inner.text for inner in part.inner if inner.kind == TEXT)
+        if not part.text.startswith("${"):
+            return unknown_word(part.text, text.split()[:MAX_CHOICES], loose=False)
+        hints = _hints(self.get(part.name, ""))
+        if text.startswith((":-", ":=", "-", "=")):
+            hints.append(text.removeprefix(":")[1:])
+        return unknown_word(part.text, hints)
+
+    def change_folder(self, program: str, operands: Sequence[Word]) -> None:
+        before = self.folders
+        if program == "popd":
+            self.folders, self._pushed = (self._pushed or (before,))[-1], self._pushed[:-1]
+        elif operands[:1] == ["-"]:
+            self.folders = self._previous
+        else:
+            self.folders = move_to(before, operands[0] if operands else Word("~"))
+            if max(map(len, self.folders)) > MAX_FOLDER_LENGTH:
+                raise TooBig(f"the line enters a path of more than {MAX_FOLDER_LENGTH} characters")
+        if program == "pushd":
+            self._pushed += (before,)
+        self._previous = before
+
+
+def _hints(values: Sequence[Word]) -> list[str]:
+    return [hint for value in values for hint in (value.hints if value.unknown else [value])]

@@ -1,0 +1,396 @@
+"""Follows a parsed line as the shell would, and collects the commands that it may run."""
+
+from __future__ import annotations
+
+from agentpacks.engine.runtime.shell.command import Command, move_to
+from agentpacks.engine.runtime.shell.expansion import expand, expand_whole
+from agentpacks.engine.runtime.shell.indirect import Find, hidden_code, output_of, printed_text
+from agentpacks.engine.runtime.shell.parser import Parser
+from agentpacks.engine.runtime.shell.programs import base_name, family
+from agentpacks.engine.runtime.shell.tree import (
+    OTHER,
+    OUTPUT,
+    PROCESS,
+    TEXT,
+    VARIABLE,
+    Budget,
+    Chain,
+    Node,
+    Part,
+    Pipeline,
+    Redirect,
+    Unreadable,
+    Word,
+    unknown_word,
+)
+from agentpacks.engine.runtime.shell.variables import Variables
+from agentpacks.engine.runtime.shell.wrappers import SHELLS, Wrapper, is_assignment, unwrap
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+# What the line's exit status proves about a command, as bits.
+SUCCESS, FAILURE = 1, 2
+BOTH = SUCCESS | FAILURE
+
+_CANNOT_FAIL = ("export", "set", "unset", "echo", "true", ":")
+_DECLARES = ("export", "declare", "local", "readonly", "typeset")
+_KEEPS_PROOF = {"timeout": SUCCESS, "flock": SUCCESS, "xargs": 0, "watch": 0, "trap": 0}
+_KEEPS_PROOF.update(setsid=0, coproc=0)
+
+
+class Walker:
+    def __init__(self) -> None:
+        self.commands: list[Command] = []
+        self.budget = Budget()
+        self.variables = Variables()
+        self.functions: set[str] = set()
+        self.provable = BOTH  # less, once something may have ended the line early
+        self.errexit = self.pipefail = False
+        self.feeders: Sequence[Command] = ()  # the commands to the left, in a pipe
+        self.wrappers: Sequence[Wrapper] = ()  # those around the script being walked
+        self.quotes = ""
+
+    def script(self, text: str, offset: int | None, proof: int) -> None:
+        self.budget.spend(1, len(text))
+        try:
+            block = Parser(text, offset, self.budget).script()
+        except Unreadable as error:
+            self._hide(Command((), text), str(error)).unread = True
+        else:
+            self._block(block, proof)
+
+    def _hide(self, command: Command, why: str) -> Command:
+        command.hidden, command.folders = why, self.variables.folders
+        command.proves_success = command.proves_failure = False
+        self.commands.append(command)
+        return command
+
+    def _block(self, chains: Sequence[Chain], proof: int) -> None:
+        with self.budget:
+            for chain in chains:
+                if chain.background:
+                    self._apart([Chain(chain.pipelines)], 0)
+                elif chain is chains[-1]:
+                    self._chain(chain, proof)
+                elif self.errexit:
+                    self._chain(chain, proof & SUCCESS if len(chain.pipelines) == 1 else 0)
+                    if not _cannot_fail(chain.pipelines[-1]):
+                        self.provable &= SUCCESS
+                else:
+                    self._chain(chain, 0)
+
+    def _apart(self, chains: Sequence[Chain], proof: int) -> None:
+        """Walk a subshell, whose variables, folder and settings end with it."""
+        saved = self.variables.copy(), self.errexit, self.pipefail
+        self._block(chains, proof)
+        self.variables, self.errexit, self.pipefail = saved
+
+    def _chain(self, chain: Chain, proof: int) -> None:
+        first, *rest = chain.pipelines
+        if not rest:
+            self._pipeline(first, proof)
+            return
+        proofs = _proofs(chain.pipelines)
+        self._pipeline(first, proof & proofs[0])
+        skipped = self.variables.copy()
+        for pipeline, kept in zip(rest, proofs[1:]):
+            before = self.variables.copy() if pipeline.joined_by == "||" else None
+            self._pipeline(pipeline, proof & kept)
+            if before:
+                self.variables.merge(before, self.budget)
+        self.variables.merge(skipped, self.budget)
+
+    def _pipeline(self, pipeline: Pipeline, proof: int) -> None:
+        nodes = pipeline.nodes
+        if pipeline.negated:
+            proof = 0
+        if len(nodes) == 1:
+            self._node(nodes[0], proof)
+            return
+        if self.pipefail:
+            proof &= SUCCESS
+        feeders, variables, start = self.feeders, self.variables, len(self.commands)
+        for node in nodes:
+            self.variables = variables.copy()
+            self._node(node, proof if self.pipefail or node is nodes[-1] else 0)
+            self.feeders = self.commands[max(start, len(self.commands) - 8) :]
+        self.feeders, self.variables = feeders, variables
+
+    def _node(self, node: Node, proof: int) -> None:
+        if node.kind == "simple":
+            self._simple(node, proof)
+            return
+        words = [
+            value
+            for values in self._bindings(node)
+            for word in node.words
+            for value in expand(word, values, self.budget)
+        ]
+        if node.redirects:
+            around = Node("simple")
+            around.redirects, around.text = node.redirects, node.text
+            self._simple(around, 0)
+        if node.kind == "{":
+            self._block(node.blocks[0], proof)
+        elif node.kind == "(" and node.blocks:
+            self._apart(node.blocks[0], proof)
+        else:
+            self._conditional(node, words)
+
+    def _conditional(self, node: Node, words: list[Word]) -> None:
+        if node.kind == "function":
+            self.functions.add(node.name)
+        elif node.name:
+            self.variables.set(node.name, words or [unknown_word("$" + node.name)])
+        for index, block in enumerate(node.blocks):
+            before = self.variables.copy()
+            self._block(block, 0)
+            if index or node.kind not in ("if", "while", "until"):  # a first test always runs
+                self.variables.merge(before, self.budget)
+
+    def _bindings(self, node: Node) -> list[dict[Part, Word]]:
+        """Walk a node's substitutions, and give each set of values that its expansions may have."""
+        parts = [
+            part
+            for word in (*node.words, *(redirect.target for redirect in node.redirects))
+            for part in word.parts
+            if part.kind != TEXT
+        ]
+        if not parts:
+            return [{}]
+        fixed = {part: self._value(part) for part in parts if part.kind != VARIABLE}
+        named = [part for part in parts if part.kind == VARIABLE]
+        choices = self.variables.choices(named)
+        self.budget.spend((len(choices) - 1) * (len(node.words) + len(parts)))
+        return [{**fixed, **choice} for choice in choices]
+
+    def _value(self, part: Part) -> Word:
+        if part.kind == OTHER:
+            for inner in part.inner:
+                if inner.kind not in (TEXT, VARIABLE):
+                    self._value(inner)
+            return self.variables.guess(part)
+        start = len(self.commands)
+        self._apart(part.block, 0)
+        if part.kind == PROCESS:
+            return Word("/dev/fd/63")
+        if part.kind == OUTPUT and part.text in ("$(pwd)", "`pwd`"):
+            return self.variables.get("PWD", part.text)[0]
+        return output_of(self.commands[start:], part.text)
+
+    def _simple(self, node: Node, proof: int) -> None:
+        count = 0
+        while count < len(node.words) and is_assignment(node.words[count]):
+            count += 1
+        declares = count < len(node.words) and node.words[count] in _DECLARES
+        bindings = self._bindings(node)
+        before = self.variables.copy() if len(bindings) > 1 else self.variables
+        outcomes = []
+        for values in bindings:
+            self.variables = before.copy() if len(bindings) > 1 else before
+            argv = []
+            for word in node.words[count:]:
+                if declares and is_assignment(word):
+                    argv.append(expand_whole(word, values, self.budget))
+                else:
+                    argv += expand(word, values, self.budget) if word.parts else (word,)
+            command = Command(argv, node.text)
+            command.assignments = [expand_whole(w, values, self.budget) for w in node.words[:count]]
+            self._redirect(command, node.redirects, values)
+            self._start(command, proof if len(bindings) == 1 else 0)
+            outcomes.append(self.variables)
+        for other in outcomes[:-1]:
+            self.variables.merge(other, self.budget)
+
+    def _redirect(
+        self, command: Command, redirects: list[Redirect], values: dict[Part, Word]
+    ) -> None:
+        command.redirects = expanded = []
+        for redirect in redirects:
+            target = expand_whole(redirect.target, values, self.budget)
+            if redirect.operator.startswith("<<"):
+                command.stdin = target
+            else:
+                expanded.append(Redirect(redirect.operator, target))
+
+    def _start(self, command: Command, proof: int) -> None:
+        command.folders, command.wrappers = self.variables.folders, self.wrappers
+        command.quotes = self.quotes
+        if command.argv:
+            self._run(command, proof)
+            return
+        for assignment in command.assignments:
+            self.variables.assign(assignment)
+        if command.redirects:
+            self.commands.append(command)
+
+    def _run(self, command: Command, proof: int) -> None:
+        while wrapper := unwrap(command.argv):
+            self.budget.spend(1 + len(command.argv) // 8)
+            command.wrappers = [*command.wrappers, wrapper]
+            command.assignments = [*command.assignments, *wrapper.assignments]
+            proof &= _KEEPS_PROOF.get(wrapper.name, BOTH)
+            if folder := wrapper.value("folder"):
+                command.folders = move_to(command.folders, folder)
+            if wrapper.script is not None:
+                command.argv = ()
+                self._nested(command, wrapper.script, wrapper.inner, proof)
+                return
+            command.argv = self._fed(wrapper) if wrapper.name == "xargs" else wrapper.inner
+        first = command.argv[0]
+        if first.unknown and any(mark in base_name(first) for mark in "$`)}"):
+            self._hide(command, f"{first[:60]} could be any program")
+            return
+        if first not in self.functions:
+            proof &= self.provable
+            command.proves_success = bool(proof & SUCCESS)
+            command.proves_failure = bool(proof & FAILURE)
+        self.commands.append(command)
+        self._follow(command, family(first), proof)
+
+    def _fed(self, xargs: Wrapper) -> list[Word]:
+        names = output_of(self.feeders, "$(input of xargs)")
+        marker = xargs.value("-I", "-i", "--replace")
+        if marker is None:
+            return [*xargs.inner, names]
+        return self._filled(xargs.inner, marker or "{}", names)
+
+    def _filled(self, words: Sequence[Word], marker: str, names: Word) -> list[Word]:
+        filled = []
+        for word in words:
+            if marker in word:
+                copies = word.count(marker) * sum(map(len, names.hints))
+                self.budget.spend(len(names.hints), len(word) * len(names.hints) + copies)
+                hints = [word.replace(marker, hint) for hint in names.hints]
+                word = unknown_word(word, hints, names.loose and word.startswith(marker))
+            filled.append(word)
+        return filled
+
+    def _nested(self, outer: Command, script: Word, values: Sequence[Word], proof: int) -> None:
+        """Walk the script of `sh -c` or `eval`. `values` are `$0`, `$1` and so on."""
+        if outer.redirects:
+            self.commands.append(outer)
+        saved = self.wrappers, self.quotes, self.variables, self.errexit, self.pipefail
+        shares_shell = outer.wrappers[-1].name == "eval"
+        if not shares_shell:
+            self.variables = self.variables.copy()
+            self.variables.folders = tuple(outer.folders)
+            self.errexit = outer.wrappers[-1].value("-e") is not None
+            self.pipefail = outer.wrappers[-1].value("-o") == "pipefail"
+        for assignment in outer.assignments:
+            self.variables.assign(assignment)
+        for number, value in enumerate(values):
+            self.variables.set(str(number), [value])
+        spelling = script.typed or script
+        at = spelling.find(script) if script.start >= 0 else -1
+        self.wrappers = outer.wrappers
+        self.quotes += spelling[at - 1 : at] if at > 0 else ""
+        start = len(self.commands)
+        with self.budget:
+            self.script(script, script.start + at if at >= 0 else None, proof)
+            for guess in script.hints:
+                self.script(guess, None, 0)
+        if len(self.commands) == start and not outer.redirects:
+            self.commands.append(outer)
+        self.wrappers, self.quotes = saved[:2]
+        if not shares_shell:
+            self.variables, self.errexit, self.pipefail = saved[2:]
+
+    def _follow(self, command: Command, name: str, proof: int) -> None:
+        """Act on what a command does to the rest of the line, and on what it starts."""
+        if name in SHELLS or name in ("source", "."):
+            self._shell(command, name, proof)
+        elif name == "find":
+            self._find(command)
+        elif name in ("exit", "return", "exec"):
+            fails = command.argv[1:2] and command.argv[1].isdigit() and command.argv[1].strip("0")
+            self.provable &= BOTH if name == "exec" else SUCCESS if fails else 0
+        elif name == "set":
+            self._settings(command.argv[1:])
+        elif name in _DECLARES:
+            for word in filter(is_assignment, command.argv[1:]):
+                self.variables.assign(word)
+        elif name in ("cd", "pushd", "popd"):
+            self.variables.change_folder(name, command.arguments.operands)
+        elif name in ("read", "mapfile", "readarray", "unset"):
+            for word in command.arguments.operands:
+                self.variables.set(word, [output_of(self.feeders, "$" + word)])
+        else:
+            self._interpreter(command)
+        if command.wrappers and command.wrappers[-1].name == "exec":
+            self.provable = 0
+
+    def _settings(self, words: Sequence[Word]) -> None:
+        for flags, value in zip(words, [*words[1:], ""]):
+            if flags.startswith(("-", "+")) and not flags.startswith("--"):
+                if "e" in flags or value == "errexit":
+                    self.errexit = flags[0] == "-"
+                if value == "pipefail":
+                    self.pipefail = flags[0] == "-"
+
+    def _interpreter(self, command: Command) -> None:
+        if command.stdin is None and self.feeders and command.arguments.role == "script":
+            command.stdin = printed_text(self.feeders[-1])
+        if code := hidden_code(command):
+            hidden = self._hide(Command((), code), f"{command.program} is told to run a program")
+            hidden.mentions = frozenset(names_in(code))
+
+    def _shell(self, command: Command, name: str, proof: int) -> None:
+        operands = [word for word in command.arguments.operands if word != "pipefail"]
+        from_input = not operands or operands[0] in ("-", "/dev/stdin", "/dev/fd/63")
+        if not (from_input or command.arguments.has("-s")):
+            return
+        script = command.stdin
+        if script is None and self.feeders:
+            script = printed_text(self.feeders[-1])
+        if script is not None:
+            inner = Command((), command.text)
+            inner.folders, inner.assignments = command.folders, command.assignments
+            inner.wrappers = [*command.wrappers, Wrapper(name, command.argv)]
+            feeders, self.feeders = self.feeders, ()
+            self._nested(inner, script, (), proof)
+            self.feeders = feeders
+        elif self.feeders or operands:
+            self._hide(Command((), command.text), f"{name} runs what another command prints")
+
+    def _find(self, command: Command) -> None:
+        find = Find(command.argv)
+        for words in filter(None, find.commands):
+            names = unknown_word("{}", find.found(), loose=False)
+            inner = Command(self._filled(words, "{}", names), command.text)
+            with self.budget:
+                self._start(inner, 0)
+
+
+def names_in(text: str) -> list[str]:
+    """Every word of `text` that could be a program's name."""
+    import re
+
+    words = re.findall(r"\w[\w.+-]*", text.lower())
+    families = {word: family(word) for word in set(words) if word.startswith(("p", "n"))}
+    return [families.get(word, word) for word in words]
+
+
+def _cannot_fail(pipeline: Pipeline) -> bool:
+    node = pipeline.nodes[-1]
+    if node.kind != "simple" or node.redirects or pipeline.negated:
+        return False
+    if all(is_assignment(word) for word in node.words):
+        return not any(part.kind == OUTPUT for word in node.words for part in word.parts)
+    return node.words[0] in _CANNOT_FAIL
+
+
+def _proofs(pipelines: Sequence[Pipeline]) -> list[int]:
+    """What the status of `a && b || c` proves about each of its pipelines."""
+    reached, proofs, later = [], [], BOTH
+    always = True
+    for pipeline in pipelines:
+        reached.append(always and pipeline.joined_by != "||")
+        always = reached[-1] and _cannot_fail(pipeline)
+    for pipeline, surely_runs in zip(reversed(pipelines), reversed(reached)):
+        link = SUCCESS if pipeline.joined_by == "&&" else FAILURE
+        proofs.append(later if surely_runs else later & link)
+        later &= link
+    return proofs[::-1]

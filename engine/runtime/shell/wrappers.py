@@ -1,0 +1,164 @@
+"""Programs whose job is to run another: which words are theirs, and what they run."""
+
+from __future__ import annotations
+
+from agentpacks.engine.runtime.shell.arguments import Option, is_option, read_option
+from agentpacks.engine.runtime.shell.programs import family, option_roles
+from agentpacks.engine.runtime.shell.tree import Word
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh", "ash", "fish"))
+
+_UV = (
+    "with with-requirements=use from p python project directory=folder package extra group"
+    " env-file=use index w only-group"
+)
+_NPX = "p package c=script call=script w workspace prefix filter F C=folder dir=folder"
+
+# The options that take a value, as in `programs.py`, with two more roles: "folder" is where
+# the command runs, and "script" is a shell line.
+WRAPPERS = {
+    "env": "u unset C=folder chdir=folder S=script split-string=script",
+    "sudo": "u g h p C r t T U user group D=folder chdir=folder",
+    "doas": "u",
+    "su": "c=script command=script s g",
+    "time": "f format o=edit output=edit",
+    "timeout": "s k signal kill-after",
+    "nice": "n adjustment",
+    "ionice": "c n",
+    "stdbuf": "i o e",
+    "flock": "w E timeout c=script command=script",
+    "watch": "n interval",
+    "exec": "a",
+    "xargs": "I i? n P L d E s a=use arg-file=use max-args max-procs delimiter",
+    "strace": "e o=edit p s",
+    "xvfb-run": "s n server-args",
+    "dotenv": "e=use f=use",
+    "python": "W X",
+    "npx": _NPX,
+    "bunx": _NPX,
+    "pnpx": _NPX,
+    "uvx": _UV,
+    "uv run": _UV,
+    "uv tool run": _UV,
+    "npm exec": _NPX,
+    "pnpm exec": _NPX,
+    "pnpm dlx": _NPX,
+    "yarn exec": "",
+    "yarn dlx": "p package",
+    "bun x": _NPX,
+    "pipx run": "spec python",
+    "conda run": "n name p prefix cwd=folder",
+    "coverage run": "source rcfile include omit",
+    **dict.fromkeys(("command", "builtin", "nohup", "setsid", "busybox", "caffeinate"), ""),
+    **dict.fromkeys(("coproc", "noglob", "cross-env", "taskset", "chronic", "unbuffer"), ""),
+    **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "hatch run", "rye run"), ""),
+    **dict.fromkeys(("pixi run", "bundle exec"), ""),
+    **dict.fromkeys(SHELLS, "o O rcfile=use init-file=use"),
+}
+_FIRST_WORDS = frozenset(name.partition(" ")[0] for name in WRAPPERS) | {"eval", "trap"}
+_OWN_OPERAND = ("timeout", "flock", "taskset", "su")
+
+
+class Wrapper:
+    """The front of a command, such as `sudo -u web` or `sh -c`."""
+
+    script: Word | None = None  # a shell line that it runs
+
+    def __init__(self, name: str, words: Sequence[Word]) -> None:
+        self.name = name
+        self.words = words  # its own
+        self.options: list[Option] = []
+        self.assignments: list[Word] = []
+        self.inner: list[Word] = []  # the command that it runs
+
+    def value(self, *flags_or_roles: str) -> Word | None:
+        for option in self.options:
+            if option.flag in flags_or_roles or option.role in flags_or_roles:
+                return Word("") if option.value is None else option.value
+        return None
+
+
+def is_assignment(word: str) -> bool:
+    name, equals, _ = word.partition("=")
+    return bool(equals) and name.removesuffix("+").partition("[")[0].isidentifier()
+
+
+def unwrap(words: Sequence[Word]) -> Wrapper | None:
+    """The wrapper that `words` start with, if they give it something to run."""
+    name = family(words[0])
+    if name not in _FIRST_WORDS:
+        return None
+    wrapper = _evaluated(name, words) if name in ("eval", "trap") else _read(name, words)
+    if wrapper is None or (wrapper.script is None and not wrapper.inner):
+        return None
+    return wrapper
+
+
+def _evaluated(name: str, words: Sequence[Word]) -> Wrapper:
+    wrapper = Wrapper(name, words[:1])
+    script = [word for word in words[1 : 2 if name == "trap" else None] if word[:1] != "-"]
+    if script:
+        wrapper.script = _joined(words[1:]) if name == "eval" else script[0]
+    return wrapper
+
+
+def _joined(words: Sequence[Word]) -> Word:
+    if len(words) == 1:
+        return words[0]
+    word = Word(" ".join(words))
+    word.unknown = any(each.unknown for each in words)
+    return word
+
+
+def _read(name: str, words: Sequence[Word]) -> Wrapper | None:
+    wrapper, rest = Wrapper(name, words), iter(words[1:])
+    roles = option_roles(WRAPPERS.get(name, _UV if name == "uv" else _NPX))
+    own_operand = name in _OWN_OPERAND
+    for word in rest:
+        if word in ("--", "-") and name not in SHELLS and name != "python":
+            continue
+        if is_option(word):
+            wrapper.options += read_option(word, rest, roles)
+            if name == "python" and (module := _module(word)):
+                wrapper.inner = [module, *rest]
+                wrapper.words = words[: len(words) - len(wrapper.inner) + 1]
+                return wrapper
+        elif wrapper.name not in WRAPPERS:
+            wrapper.name += " " + word
+            if wrapper.name not in WRAPPERS and wrapper.name != "uv tool":
+                return None
+            roles = option_roles(WRAPPERS.get(wrapper.name, ""))
+        elif own_operand:
+            own_operand = False
+        elif is_assignment(word) and name not in SHELLS:
+            wrapper.assignments.append(word)
+        else:
+            wrapper.inner = [word, *rest]
+    wrapper.words = words[: len(words) - len(wrapper.inner)]
+    return _settle(wrapper)
+
+
+def _module(word: Word) -> Word | None:
+    """The module of `python -mpip`."""
+    return word.piece(word[2:]) if word.startswith("-m") and word[2:] else None
+
+
+def _settle(wrapper: Wrapper) -> Wrapper | None:
+    name, inner = wrapper.name, wrapper.inner
+    if name in ("python", "coverage run") and wrapper.value("-m") is None:
+        return None
+    if name == "command" and wrapper.value("-v", "-V") is not None:
+        return None
+    if name in SHELLS:
+        if not inner or wrapper.value("-c") is None:
+            return None
+        wrapper.script, wrapper.inner = inner[0], inner[1:]
+    elif name == "watch" and inner:
+        wrapper.script, wrapper.inner = _joined(inner), []
+    elif (script := wrapper.value("script")) is not None:
+        wrapper.script, wrapper.inner = _joined([script, *inner]), []
+    return wrapper
