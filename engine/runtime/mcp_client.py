@@ -40,11 +40,17 @@ class McpClient:
     """`server` has `command` and `env`, or `url` and `headers`. Threads may share one client.
 
     It connects on first use, and again after the server has died or forgotten the session.
+    `environ` takes the place of our own environment, for the child and for `${VAR}`.
     """
 
     def __init__(
-        self, server: Mapping[str, Any], cwd: str | None = None, timeout: float = START_SECONDS
+        self,
+        server: Mapping[str, Any],
+        cwd: str | None = None,
+        timeout: float = START_SECONDS,
+        environ: Mapping[str, str] = os.environ,
     ) -> None:
+        self._environ = environ
         self._server, self._cwd, self._timeout = server, cwd, timeout
         self._link: _Stdio | _Http | None = None
         self._lock = threading.Lock()
@@ -92,8 +98,10 @@ class McpClient:
             if self._link and not self._link.ended:
                 return self._link
             self.close()
-            server = self._server
-            link = self._link = _Http(server) if server.get("url") else _Stdio(server, self._cwd)
+            server, environ = self._server, self._environ
+            link = self._link = (
+                _Http(server, environ) if server.get("url") else _Stdio(server, self._cwd, environ)
+            )
             try:
                 self._greet(link)
             except McpError as error:
@@ -130,22 +138,22 @@ class McpClient:
         raise McpError(f"{method} failed: {cause}")
 
 
-def expand(text: str) -> str:
+def expand(text: str, environ: Mapping[str, str] = os.environ) -> str:
     """Fill in `${VAR}` and `${VAR:-default}` from the environment."""
 
     def value(match: re.Match[str]) -> str:
         name, default = match.groups()
         if default is not None:
-            return os.environ.get(name) or str(default)
-        if name not in os.environ:
+            return environ.get(name) or str(default)
+        if name not in environ:
             raise McpError(f"the environment variable {name} is not set")
-        return os.environ[name]
+        return environ[name]
 
     return re.sub(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}", value, text)
 
 
-def _expand_all(values: Mapping[str, str] | None) -> dict[str, str]:
-    return {key: expand(value) for key, value in (values or {}).items()}
+def _expand_all(values: Mapping[str, str] | None, environ: Mapping[str, str]) -> dict[str, str]:
+    return {key: expand(value, environ) for key, value in (values or {}).items()}
 
 
 def _left(deadline: float) -> float:
@@ -182,9 +190,11 @@ class _Stdio:
 
     version = ""
 
-    def __init__(self, server: Mapping[str, Any], cwd: str | None) -> None:
-        program, *arguments = map(expand, server["command"])
-        env = {**os.environ, **_expand_all(server.get("env"))}
+    def __init__(
+        self, server: Mapping[str, Any], cwd: str | None, environ: Mapping[str, str]
+    ) -> None:
+        program, *arguments = (expand(word, environ) for word in server["command"])
+        env = {**environ, **_expand_all(server.get("env"), environ)}
         if os.name == "nt":  # only a shell finds npx.cmd by the name npx
             program = shutil.which(program, path=env.get("PATH")) or program
         pipe = subprocess.PIPE
@@ -282,9 +292,9 @@ class _Http:
     version = ""
     ended = ""
 
-    def __init__(self, server: Mapping[str, Any]) -> None:
-        self._url = expand(server["url"])
-        self._headers = _expand_all(server.get("headers"))
+    def __init__(self, server: Mapping[str, Any], environ: Mapping[str, str]) -> None:
+        self._url = expand(server["url"], environ)
+        self._headers = _expand_all(server.get("headers"), environ)
         self._session = ""
 
     def tell(self, message: Json, deadline: float) -> None:

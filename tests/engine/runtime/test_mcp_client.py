@@ -91,6 +91,14 @@ def test_variables_come_from_the_environment(monkeypatch):
         assert text(client.call("env.read", {})) == "a ${NOT_AGAIN}"
 
 
+def test_a_given_environment_replaces_ours(monkeypatch):
+    monkeypatch.setenv("ODD", "ours")
+    with McpClient(ODD, environ={}) as client:
+        assert text(client.call("env.read", {})) == ""
+    with McpClient({**ODD, "env": {"ODD": "${A}"}}, environ={"A": "given"}) as client:
+        assert text(client.call("env.read", {})) == "given"
+
+
 @pytest.mark.parametrize(
     ("server", "cause"),
     [
