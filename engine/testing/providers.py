@@ -43,13 +43,19 @@ def _texts(content: Any) -> list[str]:
     return [block["text"] for block in content or () if "text" in block]
 
 
+def _output_tokens(request: Request, reply: Reply) -> int:
+    """A reply is truncated because it used all the tokens that it was allowed."""
+    allowed = request.body.get("max_tokens") or request.body.get("max_completion_tokens")
+    return int(allowed if reply.truncated and allowed else reply.usage.get("output", 0))
+
+
 def completion(request: Request, reply: Reply, uses: Sequence[Use]) -> Json | list[str]:
     """OpenAI's answer: one document, or the events of a stream."""
     message: Json = {"role": "assistant", "content": reply.text or None}
     if uses:
         message["tool_calls"] = [_function_call(index, use) for index, use in enumerate(uses)]
     finish = "length" if reply.truncated else "tool_calls" if uses else "stop"
-    cached, output = reply.usage.get("cache_read", 0), reply.usage.get("output", 0)
+    cached, output = reply.usage.get("cache_read", 0), _output_tokens(request, reply)
     prompt = reply.usage.get("input", 0) + cached
     usage = {
         "prompt_tokens": prompt,
@@ -88,7 +94,7 @@ def message(request: Request, reply: Reply, uses: Sequence[Use]) -> Json | list[
         "stop_sequence": None,
         "usage": {
             "input_tokens": reply.usage.get("input", 0),
-            "output_tokens": reply.usage.get("output", 0),
+            "output_tokens": _output_tokens(request, reply),
             "cache_read_input_tokens": reply.usage.get("cache_read", 0),
             "cache_creation_input_tokens": reply.usage.get("cache_write", 0),
         },

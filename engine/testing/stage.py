@@ -96,6 +96,34 @@ class Stage:
         folder, rest = (self.home, name[2:]) if f"{name}/".startswith("~/") else (self.cwd, name)
         return Path(os.path.normpath(folder / rest))
 
+    def holds(self, name: str) -> bool:
+        """Whether a path is in the project or the home folder, links followed."""
+        path = self.path(name).resolve()
+        return path.is_relative_to(self.project) or path.is_relative_to(self.home)
+
+    def text(self, name: str) -> str | None:
+        """A file of the project or the home folder; None if there is none."""
+        path = self.path(name)
+        is_ours = self.holds(name) and path.is_file()
+        return path.read_bytes().decode(errors="replace") if is_ours else None
+
+    def write(self, files: Mapping[str, str | None]) -> None:
+        """None removes a file. One that starts with #! is made executable."""
+        for name, text in files.items():
+            if not self.holds(name):
+                raise HostError(f"{name} is outside the test's folders.")
+            path = self.path(name)
+            try:
+                if text is None:
+                    path.unlink(missing_ok=True)
+                    continue
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(text.encode())
+                if text.startswith("#!"):
+                    path.chmod(0o755)
+            except OSError as error:
+                raise HostError(f"{name} cannot be written: {error.strerror}.") from error
+
     @property
     def url(self) -> str:
         """The model's address. It serves /v1/chat/completions and /v1/messages."""

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from fnmatch import fnmatch
 from pathlib import Path
 
 from agentpacks.engine.runtime.events import TOOL_INPUTS
+from agentpacks.engine.runtime.mcp_client import McpClient, McpError
 from agentpacks.engine.testing.conversation import Call, Json, Result, Use
 from agentpacks.engine.testing.lines import launcher
-from agentpacks.engine.testing.mcp_client import McpClient, fill
+from agentpacks.engine.testing.process import HostError
 from agentpacks.engine.testing.stage import Stage
 
 
@@ -58,48 +60,34 @@ def run(stage: Stage, call: Call) -> Result:
         return Result(done.stdout, done.returncode)
     try:
         return Result(_TOOLS[call.tool](stage, call.input) if call.tool in _TOOLS else "Done.")
-    except (OSError, LookupError, re.error) as error:
+    except (HostError, LookupError, re.error) as error:
         return Result(f"Error: {error}", 1)
 
 
 def call_server(stage: Stage, call: Call) -> Result:
     """Call a pack's MCP server, or its exposed tools. Any other server answers "Done."."""
-    servers = {server.name: server for server in stage.bundle.servers if server.command}
-    if server := servers.get(call.server):
-        env = {name: fill(value, stage.env) for name, value in server.env.items()}
-        process = stage.spawn([fill(word, stage.env) for word in server.command], env)
-    elif any(tool.pack == call.server for tool in stage.bundle.tools):
-        process = stage.spawn(launcher(stage.project / ".packs", "--mcp", call.server))
-    else:
+    servers = {server.name: asdict(server) for server in stage.bundle.servers if server.command}
+    for tool in stage.bundle.tools:
+        servers[tool.pack] = {"command": launcher(stage.project / ".packs", "--mcp", tool.pack)}
+    if call.server not in servers:
         return Result("Done.")
-    result = McpClient(process).call(call.method, call.input)
-    process.close(grace=1)
-    return result
-
-
-def is_inside(stage: Stage, name: str) -> bool:
-    path = stage.path(name).resolve()
-    return path.is_relative_to(stage.project) or path.is_relative_to(stage.home)
-
-
-def _file(stage: Stage, name: str) -> Path:
-    if not is_inside(stage, name):
-        raise LookupError(f"{name} is outside the test's folders.")
-    return stage.path(name)
-
-
-def _text(path: Path) -> str:
-    return path.read_bytes().decode(errors="replace")
+    try:
+        with McpClient(servers[call.server], str(stage.cwd), stage.timeout, stage.env) as client:
+            result = client.call(call.method, call.input, stage.timeout)
+    except McpError as error:
+        return Result(f"MCP server {call.server}: {error}", 1)
+    text = "\n".join(part.get("text", "") for part in result.get("content", ()))
+    return Result(text, int(bool(result.get("isError"))))
 
 
 def _read(stage: Stage, args: Json) -> str:
-    return _text(_file(stage, args["path"]))
+    if (text := stage.text(args["path"])) is None:
+        raise LookupError(f"{args['path']} does not exist.")
+    return text
 
 
 def _write(stage: Stage, args: Json) -> str:
-    path = _file(stage, args["path"])
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(args["content"].encode())
+    stage.write({args["path"]: args["content"]})
     return "Written."
 
 
@@ -112,7 +100,9 @@ def _edit(stage: Stage, args: Json) -> str:
 
 def _files(stage: Stage, args: Json, pattern: str) -> Iterator[Path]:
     """As hosts do, a search stays out of hidden folders, and so out of the render."""
-    top = _file(stage, args.get("path", "."))
+    if not stage.holds(args.get("path", ".")):
+        return
+    top = stage.path(args.get("path", "."))
     for path in [top] if top.is_file() else sorted(top.rglob("*")):
         name = path.relative_to(top)
         hidden = any(part.startswith(".") for part in name.parent.parts)
@@ -129,7 +119,7 @@ def _grep(stage: Stage, args: Json) -> str:
     return "\n".join(
         f"{path}:{number}:{line}"
         for path in _files(stage, args, args.get("glob", "*"))
-        for number, line in enumerate(_text(path).splitlines(), 1)
+        for number, line in enumerate((stage.text(str(path)) or "").splitlines(), 1)
         if re.search(args["pattern"], line)
     )
 
