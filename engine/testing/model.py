@@ -64,8 +64,10 @@ class Model:
             uses = [use for use in self.uses if use.call.tool == "shell"]
             waiting = [use for use in uses if use.ran is None and use.output is None]
             same = [use for use in waiting + uses[::-1] if use.call.input.get("command") == line]
-            # A line that the model never wrote is a rule's rewrite of one that it did.
-            use = next(iter(same + waiting[::-1]), None)
+            # A line that the model never wrote is a rule's rewrite of one that it did. In doubt,
+            # that is a stubbed one.
+            others = sorted(reversed(waiting), key=lambda use: use.call.result is None)
+            use = next(iter(same + others), None)
             if use is None:
                 return None
             use.ran = line
