@@ -1,0 +1,158 @@
+"""The scope's files as they are now, and the fence around those that a render may touch."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from agentpacks.engine.errors import InputError, PacksError, Problem
+from agentpacks.engine.model.scope import Scope
+
+BINARY = getattr(os, "O_BINARY", 0)
+_ESCAPES = re.compile(r"(?:^|/)(?:\.{0,2}|\.git)(?:/|$)|[\\\0]|^.:", re.IGNORECASE)
+_WINDOWS_FORBIDS = re.compile(
+    r'[<>:"|?*\\\x00-\x1f]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$)', re.IGNORECASE
+)
+
+
+class OutOfBounds(PacksError):
+    """A path, or a link on the way to it, leaves its owner's folders."""
+
+
+class Spot(NamedTuple):
+    """What is at a path."""
+
+    real: str  # absolute, with links followed
+    data: bytes | None = None
+    mode: int = 0
+    obstacle: str = ""  # the path of a folder where a file should be, or the other way round
+
+    @property
+    def executable(self) -> bool:
+        return bool(self.mode & stat.S_IXUSR)
+
+
+class Disk:
+    def __init__(self, scope: Scope, folders: Mapping[str, Sequence[str]]) -> None:
+        """`folders` holds, by owner, the only folders and files that it may touch."""
+        self.scope = scope
+        self._root = os.path.realpath(scope.root)
+        self._fences = {owner: _fence(names) for owner, names in folders.items()}
+        self._folders = {"": Spot(self._root, mode=stat.S_IFDIR)}
+
+    def knows(self, owner: str) -> bool:
+        return owner in self._fences
+
+    def allows(self, owner: str, path: str) -> bool:
+        match = self.knows(owner) and self._fences[owner].match(path)
+        if not match:
+            return False
+        # A target may itself name a folder above the root, such as a moved config folder.
+        return not _ESCAPES.search(path[len(match["up"] or "") :])
+
+    def is_folder(self, path: str) -> bool:
+        return stat.S_ISDIR(self._folder(path).mode)
+
+    def identity(self, path: str) -> str:
+        """The same for two paths that linked folders make one file."""
+        parent, _, name = path.rpartition("/")
+        return f"{self._folder(parent).real}/{name}"
+
+    def locate(self, owner: str, path: str) -> Spot:
+        if not self.allows(owner, path):
+            raise OutOfBounds(f"{path} is outside the folders of {owner}.")
+        spot = self._look(path)
+        # In the home folder the links are the user's own; in a project anyone may have made them.
+        if not self.scope.user and spot.real != f"{self._root}/{path}":
+            self._check_link(owner, path, spot.real)
+        return spot
+
+    def read(self, owner: str, path: str) -> Spot:
+        real, _, mode, obstacle = self.locate(owner, path)
+        if stat.S_ISREG(mode):
+            return Spot(real, read_file(real), mode)
+        return Spot(real, None, mode, path if mode else obstacle)
+
+    def _check_link(self, owner: str, path: str, real: str) -> None:
+        if not self.allows(owner, os.path.relpath(real, self._root).replace(os.sep, "/")):
+            links = (p for p in (path, *parents(path)) if os.path.islink(f"{self._root}/{p}"))
+            raise OutOfBounds(
+                f"{next(links, path)} is a link that leads outside the folders of {owner}. "
+                "Put a real file or folder in its place."
+            )
+
+    def _folder(self, path: str) -> Spot:
+        if path not in self._folders:
+            self._folders[path] = self._look(path)
+        return self._folders[path]
+
+    def _look(self, path: str) -> Spot:
+        parent, _, name = path.rpartition("/")
+        above = self._folder(parent)
+        real = f"{above.real}/{name}"
+        if name == "..":
+            real = os.path.realpath(os.path.normpath(self.scope.root / path))
+        elif not stat.S_ISDIR(above.mode):
+            return Spot(real, obstacle=parent if above.mode else above.obstacle)
+        try:
+            mode = os.lstat(real).st_mode
+            if stat.S_ISLNK(mode):
+                real = os.path.realpath(real)
+                mode = os.stat(real).st_mode
+        except FileNotFoundError:
+            mode = 0
+        return Spot(real, None, mode)
+
+
+def read_file(real: str) -> bytes:
+    """Half the cost of `open`, which counts over thousands of small files."""
+    descriptor = os.open(real, os.O_RDONLY | BINARY)
+    try:
+        chunks = []
+        while chunk := os.read(descriptor, 1 << 16):
+            chunks.append(chunk)
+        return b"".join(chunks)
+    finally:
+        os.close(descriptor)
+
+
+def parents(path: str) -> Iterator[str]:
+    """From the nearest."""
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def folders_above(paths: Iterable[str]) -> set[str]:
+    folders: set[str] = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in folders:
+            folders.add(path)
+    return folders
+
+
+def check_names(paths: set[str]) -> None:
+    """Refuse files that a teammate on Windows or macOS could not check out."""
+    from unicodedata import normalize
+
+    folders = folders_above(paths)
+    problems = [Problem("It is both a file and a folder. Rename one.", p) for p in paths & folders]
+    seen: dict[str, str] = {}
+    for path in sorted(paths | folders):
+        name = path.rpartition("/")[2]
+        if name != ".." and _WINDOWS_FORBIDS.search(name):
+            problems.append(Problem("Windows forbids this name. Rename its source.", path))
+        elif len(name.encode("utf-8", "replace")) > 255:
+            problems.append(Problem("The name is over 255 bytes. Shorten its source's.", path))
+        twin = seen.setdefault(normalize("NFC", path).lower(), path)
+        if twin != path and twin.rpartition("/")[0] == path.rpartition("/")[0]:
+            problems.append(Problem(f"It differs from {twin} only by case. Rename one.", path))
+    if problems:
+        raise InputError(*problems)
+
+
+def _fence(folders: Sequence[str]) -> re.Pattern[str]:
+    choices = "|".join(re.escape(f.rstrip("/")).replace(r"\*", r"(?!\.\./).+") for f in folders)
+    return re.compile(rf"(?=(?P<up>(?:\.\./)*))(?:{choices or '(?!)'})(?:/|\Z)")

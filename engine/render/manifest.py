@@ -1,0 +1,217 @@
+"""`.packs/manifest.json`: what we own, one sorted record to a line so that git can merge it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from json.encoder import encode_basestring_ascii as quote
+from typing import Any, NamedTuple
+
+from agentpacks.engine import VERSION
+from agentpacks.engine.errors import InputError, PacksError, Problem
+from agentpacks.engine.model.scope import Scope
+
+FORMAT = 1
+RUNTIME = "runtime"  # the owner of `.packs/`; every other owner is a target
+NAME = "manifest.json"
+# Written before a render's first change and renamed after its last. Until then both files count.
+NEXT_NAME = "manifest.next.json"
+
+
+class Rendered(NamedTuple):
+    target: str
+
+
+class OwnedFile(NamedTuple):
+    file: str
+    owner: str
+    hash: str
+    found: bool = False  # it was there already with these bytes, so it stays when we go
+
+
+class TakenFile(NamedTuple):
+    """A file of the user's that waits among the backups."""
+
+    original: str
+    owner: str
+    hash: str
+    executable: bool = False
+    adopted: bool = False  # by a pack; otherwise a file of ours took its place
+
+
+class OwnedEntry(NamedTuple):
+    entry: str
+    owner: str
+    keys: tuple[str, ...]
+    how: str
+    value: Any
+    found: bool = False
+    was: str | None = None  # the source text that "replace" took the place of
+
+
+class TakenEntry(NamedTuple):
+    """An entry of the user's that waits in a backup of its whole file."""
+
+    taken: str
+    owner: str
+    keys: tuple[str, ...]
+    hash: str  # of the value at `keys`, or of an item in the list there
+    backup: str = ""
+    adopted: bool = False
+
+
+class Container(NamedTuple):
+    """An object or list that was absent (`space` is None) or blank before our entries."""
+
+    container: str
+    keys: tuple[str, ...]
+    space: str | None = None
+
+
+class SharedFile(NamedTuple):
+    """A file that we add to, but had to create."""
+
+    created: str
+
+
+class FoundFolder(NamedTuple):
+    """A folder above our files that we did not create. All others go once they are empty."""
+
+    folder: str
+
+
+EditRecord = OwnedEntry | TakenEntry | Container | SharedFile
+Record = Rendered | OwnedFile | TakenFile | FoundFolder | EditRecord
+_KINDS: dict[str, Any] = {kind._fields[0]: kind for kind in Record.__args__}
+_TYPES = {"keys": list, "value": object, "found": bool, "executable": bool, "adopted": bool}
+
+
+@dataclass
+class Manifest:
+    version: str = VERSION
+    targets: set[str] = field(default_factory=set)
+    folders: set[str] = field(default_factory=set)
+    # By path. A path has several records when targets share it, or after a merge or a kill.
+    files: dict[str, list[OwnedFile]] = field(default_factory=dict)
+    originals: dict[str, TakenFile] = field(default_factory=dict)
+    edits: dict[str, list[EditRecord]] = field(default_factory=dict)
+    data: bytes | None = None  # as read
+    merged: bool = False  # it has conflict markers
+    interrupted: bool = False
+
+    @classmethod
+    def read(cls, scope: Scope) -> Manifest:
+        manifest = cls()
+        for name in (NAME, NEXT_NAME):
+            try:
+                data = (scope.root / scope.store / name).read_bytes()
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            manifest._load(data, f"{scope.store}/{name}")
+            if name == NAME:
+                manifest.data = data
+            else:
+                manifest.interrupted = True
+        return manifest
+
+    def add(self, records: Iterable[Record]) -> None:
+        for record in records:
+            if isinstance(record, OwnedFile):
+                self.files.setdefault(record.file, []).append(record)
+            elif isinstance(record, Rendered):
+                self.targets.add(record.target)
+            elif isinstance(record, FoundFolder):
+                self.folders.add(record.folder)
+            elif isinstance(record, TakenFile):
+                self.originals[record.original] = record
+            elif record not in (known := self.edits.setdefault(record[0], [])):
+                known.append(record)
+
+    def paths(self) -> set[str]:
+        return {*self.files, *self.originals, *self.edits}
+
+    def records(self) -> Iterator[Record]:
+        yield from map(Rendered, self.targets)
+        yield from map(FoundFolder, self.folders)
+        yield from self.originals.values()
+        yield from chain.from_iterable(self.edits.values())
+        yield from chain.from_iterable(self.files.values())
+
+    def joined(self, older: Manifest) -> Manifest:
+        both = Manifest()
+        both.add([*older.records(), *self.records()])
+        return both
+
+    def dump(self) -> bytes:
+        lines = sorted(set(map(_line, self.records())))
+        head = f'{{\n  "format": {FORMAT},\n  "version": "{VERSION}",\n  "records": [\n    '
+        return (head + ",\n    ".join(lines) + "\n  ]\n}\n").encode()
+
+    def _load(self, data: bytes, name: str) -> None:
+        try:
+            self.merged = self.merged or has_conflict_markers(data)
+            text = data.decode("utf-8-sig")
+            whole = _both_sides(text) if has_conflict_markers(data) else json.loads(text)
+            self.version = whole["version"]
+            if whole["format"] > FORMAT or _numbers(self.version) > _numbers(VERSION):
+                raise PacksError(
+                    f"{name} was written by packs {self.version}, and this is {VERSION}. "
+                    "Upgrade packs, then run again."
+                )
+            self.add(map(_record, whole["records"]))
+        except (ValueError, LookupError, TypeError, RecursionError) as error:
+            fix = "Restore it from git, or delete it and run `packs render --force`."
+            problem = Problem(f"It is damaged ({error}). {fix}", name, getattr(error, "lineno", 0))
+            raise InputError(problem) from None
+
+
+def digest(data: bytes) -> str:
+    """A hash that git's line-end conversion does not change."""
+    return hashlib.sha256(unix_lines(data)).hexdigest()
+
+
+def unix_lines(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n") if b"\r" in data and b"\0" not in data else data
+
+
+def has_conflict_markers(data: bytes) -> bool:
+    return b"\n>>>>>>> " in data and b"\n=======" in data and b"\n<<<<<<< " in b"\n" + data
+
+
+def _both_sides(text: str) -> dict[str, Any]:
+    return {
+        "format": max(map(int, re.findall(r'^ *"format": (\d+)', text, re.MULTILINE))),
+        "version": max(re.findall(r'^ *"version": "(.*)"', text, re.MULTILINE), key=_numbers),
+        "records": [json.loads(line) for line in re.findall(r'^ *(\{".*\})', text, re.MULTILINE)],
+    }
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
+
+
+def _record(fields: dict[str, Any]) -> Record:
+    for key, value in dict.items(fields):
+        if not isinstance(value, _TYPES.get(key, str)):
+            raise TypeError(f"{key} is {value!r}")
+    if "keys" in fields:
+        fields["keys"] = tuple(map(str, fields["keys"]))
+    for key, kind in _KINDS.items():
+        if key in fields:
+            record: Record = kind(**fields)
+            return record
+    raise ValueError(f"unknown record {fields}")
+
+
+def _line(record: Record) -> str:
+    if isinstance(record, OwnedFile) and not record.found:
+        # Five times faster than the general case, for the records that come in thousands.
+        file, owner, hashed, _ = record
+        return f'{{"file": {quote(file)}, "owner": {quote(owner)}, "hash": {quote(hashed)}}}'
+    defaults = record._field_defaults
+    fields = record._asdict().items()
+    return json.dumps({k: v for k, v in fields if k not in defaults or v != defaults[k]})

@@ -1,0 +1,164 @@
+"""A render, step by step: load, compile, plan, compare, apply."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+from agentpacks.engine import plugins
+from agentpacks.engine.errors import InputError, PacksError, suggest
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.render import gitignore
+from agentpacks.engine.render.adoption import Adoptions, find_adoptions
+from agentpacks.engine.render.apply import apply, locked
+from agentpacks.engine.render.compare import compare
+from agentpacks.engine.render.compare_configs import user_value
+from agentpacks.engine.render.comparison import Comparison
+from agentpacks.engine.render.disk import Disk
+from agentpacks.engine.render.manifest import RUNTIME, Manifest
+from agentpacks.engine.render.plan import Plan
+from agentpacks.engine.render.report import Report
+
+if TYPE_CHECKING:
+    from agentpacks.engine.render.bundle import Bundle
+    from agentpacks.engine.target import Target
+
+
+def render(
+    scope: Scope, names: Sequence[str] = (), *, force: bool = False, write: bool = True
+) -> Report:
+    """With `write`, a conflict raises `Conflicts` and nothing is written."""
+    bundle, configured = load_bundle(scope)
+    targets = choose_targets(scope, names, configured)
+    report = render_bundle(bundle, targets, force=force, write=write)
+    if configured and not names:
+        for name in report.other_targets:
+            fix = f"`packs uninstall --target {name}` removes it"
+            report.notes.append(f"{name} is rendered, but packs.yaml does not list it: {fix}.")
+    return report
+
+
+def load_bundle(scope: Scope, text: str | None = None) -> tuple[Bundle, Sequence[str]]:
+    """The compiled packs, and the targets of `packs.yaml`, for which `text` can stand in."""
+    from agentpacks.engine.model.project import load_project
+    from agentpacks.engine.render.compile import compile_bundle
+
+    project = load_project(scope) if text is None else load_project(scope, text)
+    return compile_bundle(project), project.targets
+
+
+def choose_targets(scope: Scope, *choices: Sequence[str]) -> list[Target]:
+    """The first choice that names any, or else the targets already rendered."""
+    names = next(filter(None, choices), None) or rendered_targets(scope)
+    if not names:
+        raise InputError(
+            "No target is chosen. Run `packs init`, or pass --target with one of: "
+            f"{', '.join(plugins.targets())}."
+        )
+    return [plugins.target(name) for name in sorted(set(names))]
+
+
+def rendered_targets(scope: Scope) -> list[str]:
+    return sorted(Manifest.read(scope).targets)
+
+
+def render_bundle(
+    bundle: Bundle, targets: Sequence[Target], *, force: bool = False, write: bool = True
+) -> Report:
+    with _holding(bundle.scope) as old:
+        names = [target.name for target in targets]
+        installed = _installed(old, targets)
+        disk = _fenced(bundle.scope, installed)
+        adoptions = find_adoptions(bundle.packs, names, disk)
+        theirs = partial(user_value, disk, old, adoptions)
+        plans = {target.name: target.plan(bundle, theirs) for target in targets}
+        plans[RUNTIME] = _plan_runtime(bundle, installed, {*old.targets, *names})
+        report = _finish(Comparison(disk, old, plans, adoptions, force), plans, write)
+    report.notes[:0] = _plan_notes(bundle, targets, plans)
+    return report
+
+
+def uninstall(
+    scope: Scope, names: Sequence[str] = (), *, force: bool = False, write: bool = True
+) -> Report:
+    """Take back what these targets have, or all of them. The runtime goes with the last."""
+    with _holding(scope) as old:
+        installed = _installed(old, ())
+        for name in set(names) - old.targets:
+            if name not in (known := plugins.targets()):
+                raise InputError(f"Unknown target {name!r}. {suggest(name, known)}")
+        going = old.targets & set(names) if names else old.targets
+        staying = old.targets - going
+        plans = _plan_what_stays(scope, installed, staying) if going and staying else {}
+        owners = {*going, *plans} if staying else {*going, RUNTIME}
+        job = Comparison(_fenced(scope, installed), old, owners, Adoptions(), force)
+        return _finish(job, plans, write)
+
+
+@contextmanager
+def _holding(scope: Scope) -> Iterator[Manifest]:
+    try:
+        with locked(scope):
+            yield Manifest.read(scope)
+    except OSError as error:
+        raise PacksError(f"Cannot read {error.filename}: {error.strerror}.") from None
+
+
+def _installed(old: Manifest, chosen: Sequence[Target]) -> dict[str, Target]:
+    found = {target.name: target for target in chosen}
+    if others := old.targets - set(found):
+        found |= {name: target for name, target in plugins.targets().items() if name in others}
+    return found
+
+
+def _fenced(scope: Scope, targets: Mapping[str, Target]) -> Disk:
+    folders = {name: target.folders(scope) for name, target in targets.items()}
+    folders[RUNTIME] = [scope.store] if scope.user else [scope.store, gitignore.PATH]
+    return Disk(scope, folders)
+
+
+def _plan_runtime(bundle: Bundle, installed: Mapping[str, Target], names: set[str]) -> Plan:
+    from agentpacks.engine.render.runtime_files import runtime_plan
+
+    if missing := sorted(names - set(installed)):
+        raise PacksError(
+            f"The target {missing[0]} is rendered here but not installed, and a render would break "
+            f"its hooks. Install its plug-in, or run `packs uninstall --target {missing[0]}`."
+        )
+    return runtime_plan(bundle, [installed[name] for name in sorted(names)])
+
+
+def _plan_what_stays(
+    scope: Scope, installed: Mapping[str, Target], names: set[str]
+) -> dict[str, Plan]:
+    try:
+        return {RUNTIME: _plan_runtime(load_bundle(scope)[0], installed, names)}
+    except PacksError:
+        return {}  # a broken pack must not block an uninstall; the next render drops the wire
+
+
+def _finish(job: Comparison, plans: Mapping[str, Plan], write: bool) -> Report:
+    report = compare(job, plans)
+    report.other_targets = sorted(job.new.targets - set(plans))
+    if write:
+        apply(job.disk.scope, report, job.old, job.new)
+    return report
+
+
+def _plan_notes(bundle: Bundle, targets: Sequence[Target], plans: Mapping[str, Plan]) -> list[str]:
+    notes = list(plans[RUNTIME].notes)
+    for target in targets:
+        limits = [
+            f"{feature}{_some(bundle.uses[feature])}: {instead}"
+            for feature, instead in target.limits.items()
+            if feature in bundle.uses
+        ]
+        notes += [f"{target.name}: {note}" for note in (*plans[target.name].notes, *limits)]
+    return list(dict.fromkeys(notes))
+
+
+def _some(rules: Sequence[str]) -> str:
+    more = f" and {len(rules) - 2} more" if len(rules) > 2 else ""
+    return f" ({', '.join(rules[:2])}{more})" if rules else ""

@@ -1,0 +1,99 @@
+"""The difference between the plans and the disk: what a dry run shows and `apply` carries out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from agentpacks.engine.errors import PacksError
+from agentpacks.engine.render.disk import Spot
+from agentpacks.engine.render.manifest import unix_lines
+
+
+class Change(NamedTuple):
+    path: str
+    owner: str
+    spot: Spot
+    after: bytes | None
+    executable: bool = False
+    shared: bool = False  # the user's file, of which only a part is ours
+
+    @property
+    def before(self) -> bytes | None:
+        return self.spot.data
+
+    @property
+    def action(self) -> str:
+        return "remove" if self.after is None else "create" if self.before is None else "update"
+
+    @property
+    def only_line_ends(self) -> bool:
+        if self.before is None or self.after is None or self.before == self.after:
+            return False
+        return unix_lines(self.before) == unix_lines(self.after)
+
+
+class Conflict(NamedTuple):
+    path: str
+    reason: str
+    before: bytes | None = None
+    after: bytes | None = None
+
+
+@dataclass
+class Report:
+    targets: list[str]
+    other_targets: list[str] = field(default_factory=list)  # rendered too, and left alone
+    changes: list[Change] = field(default_factory=list)
+    conflicts: list[Conflict] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    unchanged: int = 0
+    backups: dict[str, bytes] = field(default_factory=dict)  # to write first, by path
+    spent_backups: set[str] = field(default_factory=set)  # given back, so removed last
+    manifest: Change | None = None  # None if it is right already
+    old_folders: set[str] = field(default_factory=set)  # real paths, to remove if they are empty
+
+    @property
+    def drift(self) -> bool:
+        changed = any(not change.only_line_ends for change in self.changes)
+        return changed or bool(self.conflicts or self.manifest)
+
+
+class Conflicts(PacksError):
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        super().__init__(describe_conflicts(report))
+
+
+def describe_conflicts(report: Report) -> str:
+    shown = 10
+    parts = [
+        f"{conflict.path}: {conflict.reason}\n"
+        + (diff(conflict.path, conflict.before, conflict.after, limit=40) if i < shown else "")
+        for i, conflict in enumerate(report.conflicts)
+    ]
+    return "".join(parts) + (
+        "Nothing was written. The ways out:\n"
+        "  - move what you want to keep into a pack, or elsewhere, and delete it here\n"
+        "  - `disable` the pack's item, or give the pack a `prefix`, in packs.yaml\n"
+        "  - run again with --force, which keeps a backup"
+    )
+
+
+def diff(path: str, before: bytes | None, after: bytes | None, limit: int | None = None) -> str:
+    """A unified diff, with secrets masked: a config file's are often next to our entries."""
+    import difflib
+
+    from agentpacks.engine.runtime.secrets import mask
+
+    if before == after:
+        return ""
+    if any(b"\0" in data for data in (before, after) if data):
+        return f"Binary file {path} differs\n"
+    old, new = ((data or b"").decode("utf-8", "replace").splitlines() for data in (before, after))
+    source = "/dev/null" if before is None else f"a/{path}"
+    result = "/dev/null" if after is None else f"b/{path}"
+    lines = list(difflib.unified_diff(old, new, source, result, lineterm=""))
+    if limit and len(lines) > limit:
+        lines[limit:] = [f"... and {len(lines) - limit} more lines"]
+    return mask("".join(line + "\n" for line in lines))

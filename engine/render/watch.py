@@ -1,0 +1,57 @@
+"""Waits until a source of the render changes, by polling with `stat`."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from agentpacks.engine.errors import PacksError
+from agentpacks.engine.model.document import read_yaml
+from agentpacks.engine.model.scope import Scope
+
+INTERVAL = 0.25
+_SKIPPED = {".git", ".packs", ".venv", "__pycache__", "node_modules"}
+
+Stamps = dict[str, tuple[int, int, int]]
+
+
+class Watcher:
+    """Make it before the first render, so that a change during that render is not missed."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._folders = self._local_packs()
+        self._seen = self._look()
+
+    def wait(self) -> None:
+        while self._look() == self._seen:
+            time.sleep(INTERVAL)
+        # An editor's save, or a checkout, is several writes.
+        while (now := self._look()) != self._seen:
+            self._seen = now
+            self._folders = self._local_packs()
+            time.sleep(INTERVAL / 5)
+
+    def _local_packs(self) -> list[Path]:
+        """From packs.yaml alone: a pack that fails to load needs watching most."""
+        try:
+            sources = read_yaml(self._scope.config_file).data["packs"].values()
+            paths = [source["path"] for source in sources if source and "path" in source]
+            return [self._scope.folder / os.path.expanduser(path) for path in paths]
+        except (PacksError, OSError, LookupError, TypeError, AttributeError):
+            return []
+
+    def _look(self) -> Stamps:
+        paths = [str(self._scope.config_file), str(self._scope.folder / "packs.lock")]
+        for top in self._folders:
+            for folder, folders, names in os.walk(top):
+                folders[:] = [name for name in folders if name not in _SKIPPED]
+                paths += (f"{folder}/{name}" for name in names)
+        stamps = {}
+        for path in paths:
+            with suppress(OSError):
+                status = os.stat(path)
+                stamps[path] = (status.st_mtime_ns, status.st_size, status.st_mode)
+        return stamps
