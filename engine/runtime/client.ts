@@ -20,20 +20,127 @@ function interpreters() {
   }
 }
 
-function explain(cause) {
-  return `packs could not check this call: ${cause}. Install Python 3.9 or later as python3, or run \`packs doctor\`.`
-}
-
 /** `guarded` is the rendered table of tools that a guard could match; `agent` may be empty. */
 export function isGuarded(guarded, tool, agent) {
   const where = guarded[tool]
   return Array.isArray(where) ? where.includes(agent) : Boolean(where)
 }
 
+/** One process, and the calls that wait for it. */
+class Child {
+  calls = new Map()
+  lastId = 0
+  alive = true
+  spoke = false
+  stderr = ""
+
+  constructor(python, args, cwd) {
+    this.ended = new Promise((resolve) => (this.onEnd = resolve))
+    const missing = (error) => this.end(`Python did not start (${error.code ?? error.message})`, true)
+    try {
+      this.process = spawn(python, args, { cwd, windowsHide: true })
+      this.process.on("error", missing)
+      this.listen()
+    } catch (error) {
+      queueMicrotask(() => missing(error))
+    }
+  }
+
+  listen() {
+    let pending = ""
+    this.process.stdin.on("error", () => {})
+    this.process.stdout.setEncoding("utf8").on("data", (text) => {
+      const lines = text.split("\n")
+      lines[0] = pending + lines[0]
+      pending = lines.pop()
+      for (const line of lines) this.receive(line)
+    })
+    this.process.stderr.setEncoding("utf8").on("data", (text) => {
+      this.stderr = (this.stderr + text).slice(-2000)
+    })
+    const stopped = (code, signal) => {
+      const lastWords = signal ?? (this.stderr.trim().split("\n").pop() || `exit ${code}`)
+      this.end(`the runtime stopped (${lastWords})`)
+    }
+    this.process.on("close", stopped)
+    // "close" never comes while a program that the child started holds its pipes.
+    this.process.on("exit", (code, signal) => setTimeout(stopped, 100, code, signal).unref())
+  }
+
+  end(cause, missing = false) {
+    this.alive = false
+    for (const call of this.calls.values()) {
+      clearTimeout(call.timer)
+      call.reject(Object.assign(new Error(cause), { missing, repeatable: !call.slow }))
+    }
+    this.calls.clear()
+    this.onEnd()
+  }
+
+  write(note) {
+    this.process?.stdin?.write(JSON.stringify(note) + "\n")
+  }
+
+  ask(message, model) {
+    return new Promise((resolve, reject) => {
+      const call = { id: ++this.lastId, resolve, reject, model }
+      this.write({ id: call.id, message })
+      this.calls.set(call.id, call)
+      this.allow(call, 0)
+    })
+  }
+
+  // Every slow step is announced, so a child that stays silent is stuck, and is replaced.
+  allow(call, seconds) {
+    clearTimeout(call.timer)
+    const expire = () => {
+      this.calls.delete(call.id)
+      call.reject(new Error("the runtime did not answer in time"))
+      this.process.kill("SIGKILL")
+      this.end("the runtime was stuck")
+    }
+    call.timer = setTimeout(expire, Math.min(seconds * 1000 + DEADLINE_MS, 2 ** 31 - 1))
+  }
+
+  receive(line) {
+    let note
+    try {
+      note = JSON.parse(line)
+    } catch {}
+    // An interpreter's wrapper script may print before the launcher takes over.
+    if (!note?.ready && note?.id === undefined) return
+    this.spoke = true
+    const call = this.calls.get(note.id)
+    if ("model" in note) return void this.sideCall(call, note)
+    if (!call) return
+    if ("wait" in note) {
+      call.slow = true
+      return this.allow(call, note.wait)
+    }
+    clearTimeout(call.timer)
+    this.calls.delete(note.id)
+    if ("error" in note) call.reject(new Error(note.error))
+    else call.resolve(note.reply)
+  }
+
+  async sideCall(call, note) {
+    let result = { unavailable: true }
+    if (call?.model) {
+      call.slow = true
+      clearTimeout(call.timer)
+      try {
+        result = await call.model(note.model)
+      } catch (error) {
+        result = { error: String(error?.message ?? error) }
+      }
+      if (this.calls.has(call.id)) this.allow(call, 60)
+    }
+    this.write({ call: note.call, result })
+  }
+}
+
 export class Client {
   child = null
-  lastId = 0
-  candidate = 0
 
   constructor(launcher, target, cwd) {
     this.args = ["-I", "-S", launcher, "--serve", target]
@@ -42,118 +149,36 @@ export class Client {
 
   /** `model({prompt, max_tokens})` answers a side call with `{text, truncated}`. */
   async send(message, model) {
-    let retried = false
+    let cause
+    let lost = 0
     for (;;) {
-      const child = this.child ?? this.start()
+      if (!this.child?.alive) this.start()
+      const child = this.child
       try {
-        return await this.exchange(child, message, model)
+        return await child.ask(message, model)
       } catch (error) {
-        // A child that died before it began slow work is replaced, and asked once more.
-        const nextInterpreter = !child.spoke && this.candidate !== child.candidate
-        const safe = error.died && !retried && !error.started
-        if (!nextInterpreter && !safe) throw new Error(explain(error.message))
-        retried ||= !nextInterpreter
+        if (!cause || !error.missing) cause = error.message
+        // A child that died before any slow work is replaced, and its successor asked once more.
+        const again = child.spoke ? ++lost < 2 : child.untried.length > 0
+        if (error.repeatable && again) continue
+        throw new Error(`packs could not check this call: ${cause}. It needs Python 3.9 or later as python3; \`packs doctor\` says more.`)
       }
     }
   }
 
-  exchange(child, message, model) {
-    return new Promise((resolve, reject) => {
-      const id = ++this.lastId
-      const call = { resolve, reject, model, timer: null, started: false }
-      call.wait = (ms) => {
-        clearTimeout(call.timer)
-        call.timer = setTimeout(() => {
-          child.calls.delete(id)
-          reject(new Error("the runtime did not answer in time"))
-          child.process.kill("SIGKILL")
-        }, ms)
-      }
-      child.calls.set(id, call)
-      call.wait(DEADLINE_MS)
-      child.process.stdin.write(JSON.stringify({ id, message }) + "\n")
-    })
-  }
-
+  // An interpreter that never spoke gives way to the next one.
   start() {
-    const names = interpreters()
-    const candidate = Math.min(this.candidate, names.length - 1)
-    const child = { calls: new Map(), candidate, spoke: false, errors: "" }
-    child.process = spawn(names[candidate], this.args, { cwd: this.cwd, windowsHide: true })
-    this.child = child
-    this.candidate = candidate
-    let pending = ""
-    child.process.stdout.setEncoding("utf8").on("data", (text) => {
-      const lines = text.split("\n")
-      lines[0] = pending + lines[0]
-      pending = lines.pop()
-      for (const line of lines) this.receive(child, line)
-    })
-    child.process.stderr.setEncoding("utf8").on("data", (text) => {
-      child.errors = (child.errors + text).slice(-2000)
-    })
-    child.process.stdin.on("error", () => {})
-    child.ended = new Promise((resolve) => {
-      const end = (cause) => {
-        if (this.child === child) {
-          this.child = null
-          if (!child.spoke && candidate + 1 < names.length) this.candidate = candidate + 1
-          else if (!child.spoke) this.candidate = child.candidate = 0
-        }
-        for (const call of child.calls.values()) {
-          clearTimeout(call.timer)
-          call.reject(Object.assign(new Error(cause), { died: child.spoke, started: call.started }))
-        }
-        child.calls.clear()
-        resolve()
-      }
-      child.process.on("error", (error) => end(`Python did not start (${error.code ?? error.message})`))
-      child.process.on("close", (code, signal) => {
-        end(`the runtime stopped (${child.errors.trim().split("\n").pop() || signal || `exit ${code}`})`)
-      })
-    })
-    return child
-  }
-
-  receive(child, line) {
-    let note
-    try {
-      note = JSON.parse(line)
-    } catch {
-      return // an interpreter's wrapper script may print before the launcher takes over
-    }
-    child.spoke = true
-    const call = child.calls.get(note.id)
-    if (!call) return
-    if ("wait" in note) {
-      call.started = true
-      call.wait(note.wait * 1000 + DEADLINE_MS)
-    } else if ("model" in note) {
-      call.started = true
-      this.sideCall(child, call, note)
-    } else {
-      clearTimeout(call.timer)
-      child.calls.delete(note.id)
-      if ("error" in note) call.reject(new Error(note.error))
-      else call.resolve(note.reply)
-    }
-  }
-
-  async sideCall(child, call, note) {
-    let result = { unavailable: true }
-    try {
-      if (call.model) result = await call.model(note.model)
-    } catch (error) {
-      result = { error: String(error?.message ?? error) }
-    }
-    child.process.stdin.write(JSON.stringify({ call: note.call, result }) + "\n")
+    const failed = this.child && !this.child.spoke && this.child.untried.length
+    const [python, ...untried] = failed ? this.child.untried : interpreters()
+    this.child = Object.assign(new Child(python, this.args, this.cwd), { untried })
   }
 
   /** Lets the child finish its background work. */
   async close() {
     const child = this.child
-    if (!child) return
-    child.process.stdin.end()
+    if (!child?.alive) return
+    this.child = null
+    child.process?.stdin?.end()
     let timer
     await Promise.race([child.ended, new Promise((resolve) => (timer = setTimeout(resolve, CLOSE_MS)))])
     clearTimeout(timer)

@@ -1,0 +1,69 @@
+"""The entry point. Every `packs` command imports it, so the work is in other modules."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from agentpacks.engine.hookspecs import hookimpl
+from agentpacks.engine.runtime import places
+from agentpacks.engine.target import Finding, Target, UserValue
+
+if TYPE_CHECKING:
+    from agentpacks.engine.model.scope import Scope
+    from agentpacks.engine.render.bundle import Bundle
+    from agentpacks.engine.render.plan import Plan
+    from agentpacks.engine.testing.driver import Driver
+
+
+class OpenCode(Target):
+    name = "opencode"
+    title = "OpenCode"
+    wire = "agentpacks.targets.opencode.wire"
+    limits: ClassVar[Mapping[str, str]] = {
+        "tool.before:ask": "1.x can ask only about shell lines; it refuses any other call, "
+        "with the reason.",
+        "ask-reason": "2.x shows the reason as a notice beside its question.",
+        "turn.end:continue": "`opencode run` of 1.x exits before the turn can go on; "
+        "its terminal and server do go on.",
+        "session.end": "The shared service of 2.x ends a session when it is deleted or the "
+        "service closes its folder, not when a terminal quits.",
+        "tool:todo": "2.x has the tool only with `experimental.todo` set.",
+    }
+    protected: ClassVar[tuple[str, ...]] = (
+        "/.opencode/packs/",
+        "/.opencode/plugin/",
+        "/.opencode/plugins/",
+        "opencode.json",
+        "opencode.jsonc",
+        "~/.config/opencode/packs/",
+        "~/.config/opencode/plugin/",
+        "~/.config/opencode/plugins/",
+    )
+
+    def folders(self, scope: Scope) -> Sequence[str]:
+        return [scope.relative(f"{places.config_home()}/opencode") if scope.user else ".opencode"]
+
+    def in_use(self, scope: Scope) -> bool:
+        marks = [*self.folders(scope), "opencode.json", "opencode.jsonc"]
+        return any((scope.root / mark).exists() for mark in marks)
+
+    def plan(self, bundle: Bundle, user_value: UserValue) -> Plan:
+        from agentpacks.targets.opencode.plan import plan
+
+        return plan(bundle, self.folders(bundle.scope)[0])
+
+    def drivers(self, live: bool) -> Sequence[Driver]:
+        from agentpacks.targets.opencode.drivers import drivers
+
+        return drivers(self, live)
+
+    def diagnose(self, bundle: Bundle) -> Sequence[Finding]:
+        from agentpacks.targets.opencode.diagnose import diagnose
+
+        return diagnose(bundle, self.folders(bundle.scope)[0])
+
+
+@hookimpl
+def packs_targets() -> list[Target]:
+    return [OpenCode()]

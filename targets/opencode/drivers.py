@@ -1,0 +1,92 @@
+"""The columns of `packs test`: each major version, simulated or real."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from functools import cache
+
+from agentpacks.engine.target import Target
+from agentpacks.engine.testing.conversation import Call, Native
+from agentpacks.engine.testing.driver import Driver, Session, find_program
+from agentpacks.engine.testing.process import HostError
+from agentpacks.engine.testing.stage import Stage
+from agentpacks.targets.opencode.wire.names import TABLES, tool_name
+from agentpacks.targets.opencode.wire.tools import host_todos, without_question
+
+# Keys that the host's schemas require and the rules do not have.
+_FILLERS = {"bash": {"description": "Run"}, "task": {"description": "Work"}}
+_FILLERS["subagent"] = _FILLERS["task"]
+
+
+def drivers(target: Target, live: bool) -> list[Driver]:
+    versions = [1, 2]
+    if live:
+        pinned = [version for version in versions if os.environ.get(f"OPENCODE{version}_BIN")]
+        versions = pinned or [_major(installed()) or 1]
+    return [OpenCodeDriver(target, version, live) for version in versions]
+
+
+def installed() -> str:
+    return os.environ.get("OPENCODE_BIN") or shutil.which("opencode") or ""
+
+
+@cache
+def version_of(program: str) -> str:
+    """Such as "1.19.5"; empty if the program does not say."""
+    # Even `--version` makes folders in the home folder.
+    with tempfile.TemporaryDirectory() as home:
+        env = {"HOME": home, "PATH": os.environ.get("PATH", os.defpath)}
+        try:
+            done = subprocess.run([program, "--version"], env=env, capture_output=True, timeout=60)
+        except (OSError, subprocess.TimeoutExpired):
+            return ""
+    found = re.search(rb"\d+\.\d+\.\d+", done.stdout)
+    return found[0].decode() if found else ""
+
+
+def _major(program: str) -> int:
+    version = version_of(program) if program else ""
+    return 0 if not version else 1 if version.startswith("1.") else 2
+
+
+class OpenCodeDriver(Driver):
+    def __init__(self, target: Target, version: int, live: bool) -> None:
+        super().__init__(target, f"opencode-{version}", live)
+        self.version = version
+        # The drivers use the server, turn the todo tool on, and see notices beside a question.
+        self.limits.clear()
+
+    @property
+    def program(self) -> str:
+        variables = (f"OPENCODE{self.version}_BIN", "OPENCODE_BIN")
+        return find_program("OpenCode", variables, "opencode")
+
+    def check(self) -> None:
+        if self.live and not os.path.isfile(self.program):
+            raise HostError(f"{self.program} is not a program.")
+
+    def encode(self, call: Call) -> Native:
+        if call.tool == "mcp":
+            return Native(tool_name(call.server, call.method), call.input)
+        table = TABLES[self.version]
+        name = next(name for name, row in table.rows.items() if row[0] == call.tool)
+        values = {**_FILLERS.get(name, {}), **table.encode(name, call.input)}
+        if call.tool == "todo":
+            values["todos"] = host_todos(values["todos"])
+        return Native(name, values)
+
+    def shell_line(self, script: str) -> str | None:
+        return without_question(script)
+
+    def open(self, stage: Stage) -> Session:
+        if self.live:
+            from agentpacks.targets.opencode.live import LiveSession
+
+            return LiveSession(stage, self)
+        from agentpacks.targets.opencode.simulated import SimulatedSession
+
+        return SimulatedSession(stage, self.version)

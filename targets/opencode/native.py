@@ -1,0 +1,102 @@
+"""Commands and agents in the host's own words. One bad value stops 1.x from opening the project."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from agentpacks.engine.model.frontmatter import dump
+from agentpacks.engine.model.types import Agent, Command
+from agentpacks.engine.render.bundle import Bundle
+from agentpacks.targets.opencode.wire.names import KINDS, tool_name
+
+_COLOR = re.compile(r"#[0-9a-fA-F]{6}|primary|secondary|accent|success|warning|error|info")
+_POSITION = re.compile(r"\$[1-9]")
+_MISTAKEN_FOR_POSITION = re.compile(r"\$(?:0|\d\d)")
+_VALID: dict[str, Callable[[Any], object]] = {
+    "agent": lambda value: isinstance(value, str),
+    "subtask": lambda value: isinstance(value, bool),
+    "hidden": lambda value: isinstance(value, bool),
+    "color": lambda value: isinstance(value, str) and _COLOR.fullmatch(value),
+    "temperature": lambda value: type(value) in (int, float),
+    "top_p": lambda value: type(value) in (int, float),
+    "steps": lambda value: type(value) is int and value > 0,
+    "mode": lambda value: value in ("subagent", "primary", "all"),
+}
+_COMMAND_KEYS = ("agent", "subtask")
+_AGENT_KEYS = ("hidden", "color", "temperature", "top_p", "steps", "mode")
+# The host's permission names, each with the tools that it covers in either version.
+_PERMISSIONS = {
+    "bash": ("bash", "shell"),
+    "edit": ("edit", "write", "apply_patch", "patch"),
+    "task": ("task", "subagent"),
+    **{
+        name: (name,)
+        for name in "read grep glob webfetch websearch skill todowrite question execute lsp".split()  # noqa: SIM905
+    },
+}
+
+
+def is_file(command: Command) -> bool:
+    """Whether a file does the job. If there is one, 2.x never runs the plugin's command."""
+    plain = not (command.runs or command.skill or ":" in command.name)
+    return plain and bool(command.body) and not _MISTAKEN_FOR_POSITION.search(command.body or "")
+
+
+def command_fields(command: Command, bundle: Bundle, notes: list[str]) -> dict[str, Any]:
+    return _fields(f"/{command.name}", command, _COMMAND_KEYS, bundle, notes)
+
+
+def command_file(command: Command, fields: Mapping[str, Any]) -> bytes:
+    body = command.body or ""
+    # The host gives the highest $N all the remaining words, so that is one which nobody reaches.
+    return dump(dict(fields), f"{body.rstrip()}\n$99\n" if _POSITION.search(body) else body)
+
+
+def agent_file(agent: Agent, bundle: Bundle, notes: list[str]) -> bytes:
+    fields = {"mode": "subagent", **_fields(agent.name, agent, _AGENT_KEYS, bundle, notes)}
+    if agent.tools is not None:
+        # Denials alone: an `allow` here would lift the user's own `ask` and `deny` rules.
+        offered = set(agent_tools(agent)) - {"execute"}
+        offered |= {"execute"} if any(tool.startswith("mcp") for tool in agent.tools) else set()
+        denied = [name for name, tools in _PERMISSIONS.items() if offered.isdisjoint(tools)]
+        fields["permission"] = dict.fromkeys(denied, "deny")
+    return dump(fields, agent.prompt)
+
+
+def agent_tools(agent: Agent) -> list[str]:
+    """The host's names for an agent's tools. The plugin refuses the rest."""
+    names = ["invalid"]  # 1.x turns a malformed call into one of this, to explain the mistake
+    for tool in agent.tools or ():
+        if tool == "mcp":
+            names += ["execute", "*_*"]
+        elif tool.startswith("mcp__"):
+            server, _, method = tool.removeprefix("mcp__").partition("__")
+            whole = method in ("", "*")
+            names += [
+                "execute",
+                tool_name(server, "") + "*" if whole else tool_name(server, method),
+            ]
+        else:
+            names += [name for name, kind in KINDS.items() if kind == tool] or [tool.lower()]
+    return sorted(set(names))
+
+
+def _fields(
+    label: str, item: Agent | Command, keys: tuple[str, ...], bundle: Bundle, notes: list[str]
+) -> dict[str, Any]:
+    fields: dict[str, Any] = {"description": item.description}
+    if model := bundle.model_for(item.model, "opencode"):
+        if all(model.partition("/")):
+            fields["model"] = model
+        else:
+            notes.append(f"{label} uses the session's model, since {model!r} is no provider/id.")
+    fields |= {
+        key: item.extra[key] for key in keys if key in item.extra and _VALID[key](item.extra[key])
+    }
+    if lost := [key for key in item.extra if key not in fields]:
+        notes.append(
+            f"{label} goes without {', '.join(lost)}, which OpenCode cannot take as given."
+        )
+    return fields

@@ -1,0 +1,111 @@
+"""The files of a render: native skills, commands and agents, and the plugin with its settings."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from agentpacks.engine.model.types import Server
+from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.render.plan import Entry, File, Plan
+from agentpacks.engine.render.runtime_files import line_client
+from agentpacks.targets.opencode import native
+from agentpacks.targets.opencode.shadows import shadows
+from agentpacks.targets.opencode.wire import bodies
+from agentpacks.targets.opencode.wire.names import KINDS, tool_name
+
+_SHIM = Path(__file__).with_name("shim")
+_TERMINAL = "plugins/packs-ui/tui.tsx"
+# 2.x reloads a plugin when this file changes, so it has a digest of the others.
+_ENTRY = """// Written by `packs render` ({digest}). The code is in ../packs.
+import {{ plugin }} from "../packs/plugin.ts"
+
+export default plugin()
+"""
+
+
+def plan(bundle: Bundle, folder: str) -> Plan:
+    made = Plan()
+    for skill in bundle.skills:
+        place = f"{folder}/skills/{skill.name}"
+        made.files += [File(f"{place}/{name}", *content) for name, content in skill.files.items()]
+    for agent in bundle.agents:
+        content = native.agent_file(agent, bundle, made.notes)
+        made.files.append(File(f"{folder}/agents/{agent.name}.md", content))
+    with_files = {skill.name for skill in bundle.skills if len(skill.files) > 1}
+    commands: dict[str, Any] = {}
+    for command in bundle.commands:
+        fields = native.command_fields(command, bundle, made.notes)
+        if native.is_file(command):
+            content = native.command_file(command, fields)
+            made.files.append(File(f"{folder}/commands/{command.name}.md", content))
+            commands[command.name] = _recognisable(command.body or "", bundle)
+        else:
+            if command.skill in with_files:
+                fields["folder"] = f"{folder}/skills/{command.skill}"
+            commands[command.name] = {**fields, "body": command.body, "runs": command.runs}
+    _add_plugin(made, folder, settings(bundle, commands))
+    made.notes += map(" ".join, shadows(bundle, folder, rendered=False))
+    return made
+
+
+def settings(bundle: Bundle, commands: dict[str, Any]) -> dict[str, Any]:
+    """All that the plugin knows without asking Python."""
+    limited = (agent for agent in bundle.agents if agent.tools is not None)
+    return {
+        "scope": "user" if bundle.scope.user else "project",
+        "root": "../..",
+        "store": bundle.scope.store,
+        "uses": sorted(feature for feature in bundle.uses if ":" not in feature),
+        "guarded": dict(bundle.guarded),
+        "kinds": KINDS,
+        "agents": {agent.name: native.agent_tools(agent) for agent in limited},
+        "hidden": [skill.name for skill in bundle.skills if skill.hidden],
+        "tools": {tool_name(tool.pack, tool.name): vars(tool) for tool in bundle.tools},
+        "servers": {server.name: _server(server) for server in bundle.servers},
+        "commands": commands,
+    }
+
+
+def shim_files(folder: str) -> list[File]:
+    files = [
+        File(f"{folder}/{path.name}", path.read_bytes()) for path in sorted(_SHIM.glob("*.ts"))
+    ]
+    return [*files, File(f"{folder}/client.ts", line_client())]
+
+
+def as_json(value: Any) -> bytes:
+    """An entry to a line, two levels deep: it diffs well, and `indent` is ten times slower."""
+
+    def lines(item: Any, margin: str) -> str:
+        if not (isinstance(item, dict) and item and len(margin) < 4):
+            return json.dumps(item)
+        rows = (f"{margin}  {json.dumps(key)}: {lines(item[key], margin + '  ')}" for key in item)
+        return "{\n" + ",\n".join(rows) + f"\n{margin}}}"
+
+    return f"{lines(value, '')}\n".encode()
+
+
+def _recognisable(body: str, bundle: Bundle) -> dict[str, Any]:
+    """2.x shows hooks only a command file's expanded text, but `prompt` rules want it as typed."""
+    if "prompt" in bundle.uses and (head := bodies.head(body)) is not None:
+        return {"native": True, "head": head, "body": body}
+    return {"native": True}
+
+
+def _server(server: Server) -> dict[str, Any]:
+    if server.url:
+        return {"type": "remote", "url": server.url, "headers": dict(server.headers)}
+    return {"type": "local", "command": list(server.command), "environment": dict(server.env)}
+
+
+def _add_plugin(made: Plan, folder: str, values: dict[str, Any]) -> None:
+    files = [*shim_files(f"{folder}/packs"), File(f"{folder}/packs/settings.json", as_json(values))]
+    text = b"".join(file.content for file in files)
+    entry = _ENTRY.format(digest=hashlib.sha256(text).hexdigest()[:12])
+    made.files += [*files, File(f"{folder}/plugins/packs.ts", entry.encode())]
+    made.files.append(File(f"{folder}/{_TERMINAL}", (_SHIM / "tui.tsx").read_bytes()))
+    if "status" in values["uses"]:  # 2.x finds the file by itself
+        made.entries.append(Entry(f"{folder}/tui.json", ("plugin",), f"./{_TERMINAL}", "append"))

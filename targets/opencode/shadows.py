@@ -1,0 +1,41 @@
+"""Files of other origins that the host would take in place of ours."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.runtime import places
+from agentpacks.targets.opencode import native
+
+_SKILL_FOLDERS = (".claude/skills", ".agents/skills")
+
+
+def shadows(bundle: Bundle, folder: str, rendered: bool) -> Iterator[tuple[str, str]]:
+    """Each with its fix. Before a render, this scope's other folders may be about to change."""
+    root, home = bundle.scope.root, Path.home()
+    hosts = dict.fromkeys([root / folder, Path(places.config_home(), "opencode")])
+    registered = {command.name for command in bundle.commands if not native.is_file(command)}
+    for place in (host / name for host in hosts for name in ("commands", "command")):
+        if rendered or place != root / folder / "commands":
+            for name in sorted(registered & {entry.removesuffix(".md") for entry in _list(place)}):
+                yield f"{place / name}.md takes the place of /{name}.", "Rename or remove it."
+    bases = [base for base in dict.fromkeys([root, home]) if rendered or base != root]
+    others = [base / name for base in bases for name in _SKILL_FOLDERS]
+    others += [host / "skills" for host in hosts if host != root / folder]
+    ours = {skill.name: skill.files["SKILL.md"].data for skill in bundle.skills}
+    for place in others:
+        for name in sorted(ours.keys() & _list(place)):
+            file = place / name / "SKILL.md"
+            if file.is_file() and file.read_bytes().splitlines() != ours[name].splitlines():
+                text = f"{file} differs from the skill {name}, and OpenCode 1.x may load either."
+                yield text, "Render both from the same pack and options, or rename one."
+
+
+def _list(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []

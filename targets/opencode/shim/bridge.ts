@@ -1,0 +1,197 @@
+// What 1.x and 2.x share: one bridge per opened folder carries its sessions' messages to Python.
+import { join } from "node:path"
+import { isGuarded } from "./client.ts"
+import { connect } from "./settings.ts"
+
+export const SIDE_TITLE = "packs side call"
+export const SIDE_SYSTEM = "Do what the message asks. Reply with the result alone."
+
+// Each render has its own copy of this module, and all of them share one process.
+const bridges = (globalThis[Symbol.for("packs.bridges")] ??= new Set())
+
+export class Bridge {
+  sessions = new Map() // those that this folder's hooks have seen; 2.x sends every folder's events
+  told = new Set()
+  busy = new Set()
+
+  /** `host` has `version`, `lookUp(id)`, `servers()`, `notify(text, session)` and `sideCall(session, request)`. */
+  constructor(settings, directory, host) {
+    Object.assign(this, { settings, directory, host, client: connect(settings) })
+    bridges.add(this)
+  }
+
+  uses(...features) {
+    return features.some((feature) => this.settings.uses.includes(feature))
+  }
+
+  /** The project's bridges, if this is the user's: it gives way to them. */
+  get seniors() {
+    if (this.settings.scope !== "user") return []
+    return [...bridges].filter((other) => other.directory === this.directory && other.settings.scope === "project")
+  }
+
+  /** The commands, tools or servers to register. */
+  own(kind) {
+    const entries = (settings) => (kind === "commands" ? [...settings.commands] : Object.entries(settings[kind]))
+    const taken = new Set(this.seniors.flatMap((other) => entries(other.settings).map(([name]) => name)))
+    return entries(this.settings).filter(([name]) => !taken.has(name))
+  }
+
+  /** A typed command, for `prompt`. The last argument is given for those registered here. */
+  typed(name, args, { runs, body, folder } = {}) {
+    return { name, args, runs, body, folder: folder && join(this.settings.root, folder) }
+  }
+
+  /** MCP servers, with each `${VAR}` filled in. */
+  servers() {
+    const fill = (_, value) =>
+      typeof value === "string" ? value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name, other) => process.env[name] || other || "") : value
+    const cwd = this.settings.scope === "project" ? this.settings.root : this.directory
+    return this.own("servers").map(([name, server]) => [name, { ...JSON.parse(JSON.stringify(server), fill), ...(server.command && { cwd }) }])
+  }
+
+  async session(id) {
+    if (!this.sessions.has(id)) {
+      const info = await this.host.lookUp(id)
+      const parent = info.parentID && (await this.session(info.parentID))
+      const session = { id, root: parent ? parent.root : id, agent: parent ? info.agent || "subagent" : "" }
+      const side = parent && info.title === SIDE_TITLE
+      if (!this.sessions.has(id)) this.sessions.set(id, { ...session, side, calls: new Map(), steps: new Map(), reply: "" })
+    }
+    return this.sessions.get(id)
+  }
+
+  announce(session) {
+    return this.settings.uses.length ? this.post("announce", session) : undefined
+  }
+
+  /** Never throws, since a throwing hook costs the user the turn: a fault comes back as `failure`. */
+  async send(hook, session, fields = {}) {
+    // The user's plugin runs first, and its runtime yields only to one that has announced itself.
+    await (session.announced ??= Promise.all(this.seniors.map((other) => other.announce(session))))
+    const reply = await this.post(hook, session, fields)
+    if (reply.failure && !this.told.has(reply.failure)) {
+      this.told.add(reply.failure)
+      reply.notices = [reply.failure]
+    }
+    // The terminal shows one notice at a time, and its question leaves out the reason.
+    const notice = paragraphs(...(reply.notices ?? []), reply.ask)
+    if (notice) await Promise.resolve(this.host.notify(notice, session)).catch(() => {})
+    this.host.changed?.(session)
+    return reply
+  }
+
+  post(hook, session, fields) {
+    const { id, root, agent } = session
+    const message = { hook, version: this.host.version, cwd: this.directory, session: id, root, agent, ...fields }
+    if (this.settings.packs) message.packs = this.settings.packs
+    const sent = this.client.send(message, (request) => this.host.sideCall(session, request))
+    return sent.catch((error) => ({ failure: error.message }))
+  }
+
+  /** Work that the host does not wait for. `close` does. */
+  spawn(work) {
+    const job = work.catch(() => {}).then(() => this.busy.delete(job))
+    this.busy.add(job)
+    return job
+  }
+
+  /** A prompt of the user's, or one for a subagent. `files` are the paths that it mentions. */
+  async prompt(session, fields) {
+    const { files, command } = fields
+    if (session.side || !(this.settings.uses.length || command?.runs || command?.body)) return {}
+    const reply = await this.send("prompt", session, { ...fields, first: !session.started })
+    session.started ||= !reply.failure
+    if (!reply.failure) return reply
+    if (command?.runs) return { answer: reply.failure }
+    if (!files.length || !isGuarded(this.settings.guarded, "read", session.agent)) return reply
+    return { ...reply, drop: files.map((_, index) => index), context: `The mentioned files were left out. ${reply.failure}` }
+  }
+
+  async instructions(session) {
+    if (session.side || !this.uses("instructions")) return ""
+    // After a fault the last text stands, so that the prompt cache holds.
+    return (session.instructions = (await this.send("instructions", session)).text ?? session.instructions ?? "")
+  }
+
+  /** Whether an agent's tool list has this tool. A final `*` matches the rest of a name. */
+  offers(agent, tool) {
+    const names = Object.hasOwn(this.settings.agents, agent) ? this.settings.agents[agent] : ["*"]
+    if (names.includes("*_*") && !(tool in this.settings.kinds)) return true
+    return names.some((name) => (name.endsWith("*") ? tool.startsWith(name.slice(0, -1)) : name === tool))
+  }
+
+  async describe(tool) {
+    if (tool in this.settings.kinds) return { tool }
+    const packs = [...bridges].flatMap((other) => Object.values(other.settings.tools).map(({ pack }) => pack))
+    return { tool, servers: [...new Set([...packs, ...(await this.host.servers())])] }
+  }
+
+  /** Throws to refuse the call. Otherwise the reply may have `ask` and a new `input`. */
+  async before(session, tool, id, input) {
+    if (!this.offers(session.agent, tool)) throw new Error(`The ${session.agent} agent does not have the ${tool} tool.`)
+    const reply = this.uses("tool.before") ? await this.send("before", session, { ...(await this.describe(tool)), id, input }) : {}
+    const kinds = tool in this.settings.kinds ? [this.settings.kinds[tool]] : ["mcp", "other"]
+    if (reply.failure && kinds.some((kind) => isGuarded(this.settings.guarded, kind, session.agent))) throw new Error(reply.failure)
+    if (reply.deny) throw new Error(paragraphs(reply.deny, reply.context))
+    session.calls.set(id, { context: reply.context, ask: reply.ask })
+    return reply
+  }
+
+  /** `result` has `output`, and `metadata` or `error`. The reply may have `output` and `context`. */
+  async after(session, tool, id, input, result) {
+    const { context, ask } = session.calls.get(id) ?? {}
+    session.calls.delete(id)
+    const reply = this.uses("tool.after") || ask ? await this.send("after", session, { ...(await this.describe(tool)), id, input, ...result }) : {}
+    return { output: reply.output, context: paragraphs(reply.refused && ask, context, reply.context) }
+  }
+
+  /** The turn or the subagent is about to end. Resolves to the reason to go on, if there is one. */
+  async stop(session) {
+    const fields = { reply: session.reply, steps: [...session.steps.values()] }
+    session.steps.clear()
+    session.reply = ""
+    if (session.side || !this.uses(session.agent ? "agent.end" : "turn.end", "status")) return ""
+    return (await this.send("stop", session, fields)).keep_going
+  }
+
+  async compact(session) {
+    return this.uses("compact") ? (await this.send("compact", session)).context : ""
+  }
+
+  async waiting(session) {
+    if (this.uses("waiting")) await this.send("waiting", session)
+  }
+
+  async run(session, { pack, name }, args) {
+    const reply = await this.send("tool", session, { pack, name, args })
+    if (reply.failure || reply.failed) throw new Error(reply.failure ?? reply.answer)
+    return paragraphs(reply.answer, reply.context)
+  }
+
+  async end(session) {
+    this.sessions.delete(session.id)
+    if (session.started && !session.agent && this.uses("session.end")) await this.send("end", session)
+  }
+
+  async close() {
+    await Promise.all(this.busy)
+    await Promise.all([...this.sessions.values()].map((session) => this.end(session)))
+    bridges.delete(this)
+    await this.client.close()
+  }
+}
+
+export function paragraphs(...texts) {
+  return texts.filter(Boolean).join("\n\n")
+}
+
+export function textOf(content) {
+  return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n")
+}
+
+/** A list of content parts as the reply to `after` leaves it. Pictures stay. */
+export function amended(content, { output, context }) {
+  const kept = output === undefined ? content : [{ type: "text", text: output }, ...content.filter((part) => part.type !== "text")]
+  return context ? [...kept, { type: "text", text: context }] : kept
+}

@@ -1,0 +1,56 @@
+"""The host's tools, in the rules' words."""
+
+from __future__ import annotations
+
+import re
+
+from agentpacks.engine.runtime.tooltable import ToolTable
+
+_EDIT = {"oldString": "old", "newString": "new"}
+_FILE = {"filePath": "path"}
+_BOTH: dict[str, tuple[str, dict[str, str]]] = {
+    "grep": ("grep", {"include": "glob"}),
+    "glob": ("glob", {}),
+    "webfetch": ("fetch", {}),
+    "todowrite": ("todo", {}),
+}
+
+# By major version. The first row of a kind is the one that a scripted model calls.
+TABLES = {
+    1: ToolTable(
+        {
+            **_BOTH,
+            "bash": ("shell", {}),
+            "read": ("read", _FILE),
+            "write": ("write", _FILE),
+            "edit": ("edit", {**_FILE, **_EDIT}),
+            "apply_patch": ("edit", {}),
+            "task": ("agent", {"subagent_type": "agent"}),
+            "skill": ("skill", {}),
+        }
+    ),
+    2: ToolTable(
+        {
+            **_BOTH,
+            "shell": ("shell", {}),
+            "read": ("read", {}),
+            "write": ("write", {}),
+            "edit": ("edit", _EDIT),
+            "patch": ("edit", {}),
+            "subagent": ("agent", {}),
+            "skill": ("skill", {"id": "name"}),
+        }
+    ),
+}
+PATCHES = ("apply_patch", "patch")
+
+# Every built-in tool of either version, so that none is taken for a server's.
+KINDS = {
+    **{name: row[0] for table in TABLES.values() for name, row in table.rows.items()},
+    **dict.fromkeys(("websearch", "question", "execute", "lsp", "invalid"), "other"),
+}
+
+
+def tool_name(server: str, method: str) -> str:
+    """What the host calls a server's tool. A pack's exposed tools are named likewise."""
+    return re.sub(r"[^a-zA-Z0-9_-]", "_", f"{server}_{method}")

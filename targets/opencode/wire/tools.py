@@ -1,0 +1,136 @@
+"""Tool calls."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from agentpacks.targets.opencode.wire.messages import event_of, reply_to
+from agentpacks.targets.opencode.wire.names import PATCHES, TABLES, tool_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentpacks.engine.runtime.core import Runtime
+    from agentpacks.engine.runtime.events import Event
+    from agentpacks.targets.opencode.wire.messages import Json
+
+# No hook of 1.x can ask. The plugin adds a static rule that asks about this no-op.
+# "Always" remembers `true *`, which the next one does not match.
+_QUESTION = r"\A(?:PACKS_ASK='[^'\n]*' true\n)+"
+_CANNOT_ASK = "This needs the user's approval, and OpenCode 1.x cannot ask for it. Tell the user."
+_PATCH_FILE = r"(?m)^[^\S\n]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)"
+_SAVED = r"full output saved to (.+)\]\s*\Z"
+_REFUSALS = ("The user rejected permission", "The user has specified a rule")
+_STATUSES = {"completed": "done", "cancelled": "done"}
+
+
+def before(message: Json, runtime: Runtime) -> Json:
+    event = _event("tool.before", message, runtime)
+    outcome = runtime.dispatch(event)
+    reply = reply_to(outcome)
+    if outcome.input is not None:
+        reply["input"] = _encode(message, event, outcome.input)
+    if "ask" in reply and message["version"] == 1:
+        if event.tool == "shell" and os.name == "posix":
+            final = reply.get("input", message["input"])
+            reason = " ".join(reply["ask"].split()).replace("'", "’").replace("\\", "/")
+            reply["input"] = {**final, "command": f"PACKS_ASK='{reason}' true\n{final['command']}"}
+        else:
+            reply["deny"] = f"{reply.pop('ask')}\n{_CANNOT_ASK}"
+    return reply
+
+
+def after(message: Json, runtime: Runtime) -> Json:
+    error, output, facts = message.get("error"), message["output"], message.get("metadata", {})
+    if error and (str(error).startswith("Permission.") or output.startswith(_REFUSALS)):
+        return {"refused": True}  # the call never ran
+    event = _event("tool.after", message, runtime)
+    event.output, event.output_file = output, facts.get("outputPath") or ""
+    if facts.get("truncated") and (saved := re.search(_SAVED, output[-1000:])):
+        event.output_file = saved[1]
+    if not (facts.get("background") or facts.get("status") == "running"):
+        event.ok = not error and (event.tool != "shell" or facts.get("exit") == 0)
+    return reply_to(runtime.dispatch(event))
+
+
+def run(message: Json, runtime: Runtime) -> Json:
+    event = event_of("run", message)
+    return reply_to(runtime.tool(message["pack"], message["name"], message["args"], event))
+
+
+def without_question(line: str) -> str:
+    return re.sub(_QUESTION, "", line)
+
+
+def _event(on: str, message: Json, runtime: Runtime) -> Event:
+    name = message["tool"]
+    given = message["input"] if isinstance(message["input"], dict) else {}
+    tool, values = TABLES[message["version"]].decode(name, given)
+    event = event_of(on, message, id=message["id"], name=name, tool=tool, input=values)
+    if name in PATCHES:
+        _read_patch(event, str(values.get("patchText") or ""))
+    elif tool in ("write", "edit"):
+        event.added = str(values.get("content" if tool == "write" else "new") or "")
+    elif tool == "shell":
+        _read_shell(event, runtime)
+    elif tool == "todo":
+        values["todos"] = [_todo(item) for item in _items(values.get("todos"))]
+    elif tool == "other":
+        _find_server(event, message.get("servers", ()))
+    return event
+
+
+def _read_patch(event: Event, patch: str) -> None:
+    event.paths = list(dict.fromkeys(path.strip() for path in re.findall(_PATCH_FILE, patch)))
+    event.added = "\n".join(line[1:] for line in patch.splitlines() if line.startswith("+"))
+    event.input["path"] = event.path
+
+
+def _read_shell(event: Event, runtime: Runtime) -> None:
+    event.input["command"] = without_question(event.command)
+    if not (folder := event.input.get("workdir")):
+        return
+    folder = os.path.normpath(os.path.join(event.cwd, os.path.expanduser(str(folder))))
+    if runtime.root_for(folder) == runtime.root_for(event.cwd):
+        event.cwd = folder
+    else:  # the user's runtime finds the project from `cwd`, so that has to stay
+        import shlex
+
+        event.input["command"] = f"cd {shlex.quote(folder)} && {event.command}"
+
+
+def _find_server(event: Event, servers: list[str]) -> None:
+    for server in sorted(servers, key=len, reverse=True):
+        if event.name.startswith(prefix := tool_name(server, "")):
+            event.tool, event.server, event.method = "mcp", server, event.name[len(prefix) :]
+            return
+
+
+def _items(todos: Any) -> list[Json]:
+    return [item for item in todos if isinstance(item, dict)] if isinstance(todos, list) else []
+
+
+def _todo(item: Json) -> Json:
+    status = str(item.get("status", "pending"))
+    return {"text": item.get("content", ""), "status": _STATUSES.get(status, status)}
+
+
+def host_todos(todos: Any) -> list[Json]:
+    return [
+        {
+            "content": item.get("text", ""),
+            "status": "completed" if item.get("status") == "done" else item.get("status"),
+            "priority": "medium",
+        }
+        for item in _items(todos)
+    ]
+
+
+def _encode(message: Json, event: Event, values: Json) -> Json:
+    if event.name in PATCHES:
+        return {key: value for key, value in values.items() if key != "path"}
+    if event.tool == "todo":
+        return {**values, "todos": host_todos(values.get("todos"))}
+    return TABLES[message["version"]].encode(event.name, values)

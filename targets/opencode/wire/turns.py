@@ -1,0 +1,47 @@
+"""The end of a turn, and the status line that its figures feed."""
+
+from __future__ import annotations
+
+from agentpacks.targets.opencode.wire.messages import event_of, reply_to
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentpacks.engine.runtime.core import Runtime
+    from agentpacks.targets.opencode.wire.messages import Json
+
+_TOKENS = ("input", "output", "cache_read", "cache_write")
+
+
+def stop(message: Json, runtime: Runtime) -> Json:
+    """`steps` has the tokens, cost, model and context limit of each message since the last stop."""
+    steps = [_usage(step) for step in message["steps"]]
+    usage: Json = {key: sum(step[key] for step in steps) for key in (*_TOKENS, "cost")}
+    usage["model"] = message["steps"][-1].get("model", "") if steps else ""
+    if steps and runtime.program.status:
+        with runtime.memo(message["root"]) as memo:
+            facts = memo.setdefault("facts", {})
+            facts["cost"] = facts.get("cost", 0) + usage["cost"]
+            if not message["agent"]:
+                facts["model"] = usage["model"]
+                if limit := message["steps"][-1].get("limit"):
+                    used = sum(steps[-1][key] for key in _TOKENS)
+                    facts["context_percent"] = round(100 * used / limit)
+    on = "agent.end" if message["agent"] else "turn.end"
+    return reply_to(runtime.dispatch(event_of(on, message, reply=message["reply"], usage=usage)))
+
+
+def status(message: Json, runtime: Runtime) -> Json:
+    with runtime.memo(message["root"]) as memo:
+        facts = {**memo.get("facts", {}), **message.get("facts", {})}
+    return {"text": runtime.status(event_of("status", message, facts=facts))}
+
+
+def _usage(step: Json) -> Json:
+    tokens = step["tokens"]
+    return {
+        "input": tokens["input"],
+        "output": tokens["output"] + tokens.get("reasoning", 0),
+        "cache_read": tokens["cache"]["read"],
+        "cache_write": tokens["cache"]["write"],
+        "cost": step.get("cost") or 0,
+    }
