@@ -19,14 +19,14 @@ class Backups:
     def keep_edit(self, path: str, data: bytes) -> None:
         """Kept until the user deletes it."""
         name = self._name(path, digest(data), "bak")
-        self._keep(name, data)
+        self._report.backups[name] = data
         self._report.notes.append(f"Your version of {path} is kept as {name}.")
 
     def keep_original(self, path: str, data: bytes, announce: bool = False) -> str:
         """Kept until it is given back. Returns the hash that finds it."""
         hashed = digest(data)
         name = self._name(path, hashed, "orig")
-        self._keep(name, data)
+        self._report.backups[name] = data
         if announce:
             self._report.notes.append(f"Your {path} is kept as {name} until you uninstall.")
         return hashed
@@ -38,12 +38,10 @@ class Backups:
     def release(self, path: str, hashed: str) -> None:
         self._report.spent_backups.add(self._name(path, hashed, "orig"))
 
-    def _keep(self, name: str, data: bytes) -> None:
-        self._disk.locate(RUNTIME, name)  # refuses a link that leads out of the store
-        self._report.backups[name] = data
-
     def _name(self, path: str, hashed: str, ending: str) -> str:
         # Flat and with an ending of its own, so that no host takes it for a skill or instructions.
         label = re.sub(r"[^A-Za-z0-9.-]+", "_", path)[-80:].lstrip("._")
         unique = digest(f"{path}\n{hashed}".encode("utf-8", "replace"))[:12]
-        return f"{self._disk.scope.store}/{FOLDER}/{label}.{unique}.{ending}"
+        name = f"{self._disk.scope.store}/{FOLDER}/{label}.{unique}.{ending}"
+        self._disk.locate(RUNTIME, name)  # refuses a link that leads out of the store
+        return name

@@ -67,7 +67,7 @@ def compare_config(job: Comparison, path: str, planned: Sequence[OwnedEntry]) ->
 
 
 def compare_gitignore(job: Comparison, wanted: bool) -> None:
-    if spot := job.read_recorded(RUNTIME, gitignore.PATH):
+    if spot := job.read_recorded(gitignore.FENCE, gitignore.PATH):
         edit = gitignore.add_lines if wanted else gitignore.remove_lines
         _settle(job, gitignore.PATH, RUNTIME, spot, edit(spot.data or b""))
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 
 PATH = ".gitignore"
+# Fenced under a name of its own, so that no manifest can claim the whole file for the runtime.
+FENCE = "the ignore list"
 _OURS = [b"# Personal choices, which packs reads at run time.", b"/packs.local.json"]
 
 

@@ -115,8 +115,7 @@ def _installed(old: Manifest, chosen: Sequence[Target]) -> dict[str, Target]:
 
 def _fenced(scope: Scope, targets: Mapping[str, Target]) -> Disk:
     folders = {name: target.folders(scope) for name, target in targets.items()}
-    folders[RUNTIME] = [scope.store] if scope.user else [scope.store, gitignore.PATH]
-    return Disk(scope, folders)
+    return Disk(scope, {**folders, RUNTIME: [scope.store], gitignore.FENCE: [gitignore.PATH]})
 
 
 def _plan_runtime(bundle: Bundle, installed: Mapping[str, Target], names: set[str]) -> Plan:

@@ -327,3 +327,11 @@ def test_a_change_of_case_leaves_one_file(site):
     site.render(FakeTarget({".fake/Notes": "a"}))
     site.render(FakeTarget({".fake/notes": "b"}))
     assert [path.read_text() for path in (site.root / ".fake").iterdir()] == ["b"]
+
+
+def test_a_manifest_cannot_claim_the_whole_gitignore(site):
+    site.write({".gitignore": "dist/\n"})
+    site.render(skill())
+    site.write({MANIFEST: site.read(MANIFEST).replace(".packs/run.py", ".gitignore")})
+    site.uninstall(force=True)
+    assert site.read(".gitignore") == "dist/\n"
