@@ -42,11 +42,12 @@ def run(args: argparse.Namespace) -> int:
 
 def _start_afresh(scope: Scope, args: argparse.Namespace) -> Report:
     targets = pipeline.choose_targets(scope, args.target or _hosts_in_use(scope))
+    packs = _known_packs(args.packs)
     text = _CONFIG.format(
         targets=", ".join(target.name for target in targets),
-        packs="".join(f"  {name}: {{}}\n" for name in _known_packs(args.packs)),
+        packs="".join(f"  {name}: {{}}\n" for name in packs),
     )
-    bundle, _ = pipeline.load_bundle(scope, text)
+    bundle, _ = pipeline.load_bundle(scope, packs)
     name = scope.relative(scope.config_file)
     if not args.dry_run:
         _create(scope, text)

@@ -34,7 +34,7 @@ def locked(scope: Scope) -> Iterator[None]:
         descriptor = os.open(scope.root, os.O_RDONLY)
     try:
         try:
-            state._lock(descriptor)
+            state.lock(descriptor)
         except OSError as error:
             if error.errno == errno.EDEADLK:
                 raise PacksError("Another render is running here. Run again after it.") from None
@@ -101,10 +101,12 @@ def _carry_out(store: str, report: Report, old: Manifest, new: Manifest) -> None
     os.unlink(pending)
 
 
-def _write_order(change: Change) -> tuple[bool, bool, bool, bool]:
-    """What is pointed at comes before what points: code, rules, shims, then the hosts' configs."""
-    is_target = change.owner != manifest.RUNTIME
-    return change.shared, is_target, change.path.endswith("/rules.json"), change.before is not None
+def _write_order(change: Change) -> tuple[bool, bool, bool]:
+    """What is pointed at comes before what points: the runtime, shims, then the hosts' configs.
+
+    Within each, new files are first, and otherwise the plan's order holds.
+    """
+    return change.shared, change.owner != manifest.RUNTIME, change.before is not None
 
 
 class _Stage:

@@ -40,12 +40,12 @@ def render(
     return report
 
 
-def load_bundle(scope: Scope, text: str | None = None) -> tuple[Bundle, Sequence[str]]:
-    """The compiled packs, and the targets of `packs.yaml`, for which `text` can stand in."""
+def load_bundle(scope: Scope, only: Sequence[str] | None = None) -> tuple[Bundle, Sequence[str]]:
+    """The compiled packs, and the targets of `packs.yaml`."""
     from agentpacks.engine.model.project import load_project
     from agentpacks.engine.render.compile import compile_bundle
 
-    project = load_project(scope) if text is None else load_project(scope, text)
+    project = load_project(scope, only)
     return compile_bundle(project), project.targets
 
 

@@ -37,7 +37,7 @@ class Watcher:
     def _local_packs(self) -> list[Path]:
         """From packs.yaml alone: a pack that fails to load needs watching most."""
         try:
-            sources = read_yaml(self._scope.config_file).data["packs"].values()
+            sources = read_yaml(self._scope.config_file)[0]["packs"].values()
             paths = [source["path"] for source in sources if source and "path" in source]
             return [self._scope.folder / os.path.expanduser(path) for path in paths]
         except (PacksError, OSError, LookupError, TypeError, AttributeError):
