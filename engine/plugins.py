@@ -20,6 +20,7 @@ def manager() -> pluggy.PluginManager:
     return plugins
 
 
+@cache
 def targets() -> dict[str, Target]:
     found = (target for group in manager().hook.packs_targets() for target in group)
     return {target.name: target for target in sorted(found, key=lambda target: target.name)}
@@ -32,6 +33,7 @@ def target(name: str) -> Target:
     return known[name]
 
 
+@cache
 def pack_folders() -> dict[str, Path]:
     return {folder.name: folder for group in manager().hook.packs_folders() for folder in group}
 

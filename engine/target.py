@@ -37,6 +37,9 @@ class Target(ABC):
     # a render reports when a pack meets them, or a row of the table in docs/hosts.md.
     limits: ClassVar[Mapping[str, str]] = {}
 
+    # Gitignore patterns for the files whose editing would switch the guards off.
+    protected: ClassVar[Sequence[str]] = ()
+
     @abstractmethod
     def folders(self, scope: Scope) -> Sequence[str]:
         """The only folders and files that this target may touch. One `*` stands for a workspace."""

@@ -38,5 +38,9 @@ class Scope:
         """The shell words that run a pack's tool where `packs` is not installed."""
         return f'python3 "$HOME/{self.store}/run.py"' if self.user else "python3 .packs/run.py"
 
+    def pack_dir(self, pack: str) -> str:
+        """Where a pack's Python and `files` are rendered, as a shell in the project finds it."""
+        return f"{'~/' * self.user}{self.store}/packs/{pack}"
+
     def relative(self, path: Path | str) -> str:
         return Path(os.path.relpath(path, self.root)).as_posix()

@@ -41,6 +41,7 @@ class Command:
     hint: str = ""  # shown beside the name while typing
     model: Model = None
     extra: Mapping[str, Any] = field(default_factory=dict)  # front matter that only some hosts know
+    key: str = ""  # its name in its pack, before any prefix or alias
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ class Pack:
     version: str
     description: str
     locked: bool
+    prefix: str  # with its hyphen, or empty
     options: Mapping[str, Any]
     skills: tuple[Skill, ...]
     commands: tuple[Command, ...]

@@ -27,6 +27,7 @@ class Bundle:
     uses: Mapping[str, tuple[str, ...]]
     # The tools to refuse when the runtime cannot answer: True, or only inside these subagents.
     guarded: Mapping[str, bool | list[str]]
+    watched: Mapping[str, tuple[str, ...] | None]  # per tool event, the tools; None is all
 
     def model_for(self, model: Model, target: str) -> str | None:
         """The id that the user gave for this target, or None to inherit the session's model."""

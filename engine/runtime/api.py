@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 
+from agentpacks.engine.runtime import places
 from agentpacks.engine.runtime.events import Event
 
 TYPE_CHECKING = False
@@ -66,6 +67,7 @@ class Context:
         state: PackState,
         host: Host,
         run: str,
+        folder: str,
         data: Callable[[], Mapping[str, Any]],
         instructions: Callable[[], dict[str, str]],
         model: Callable[[str, int], str] | None,
@@ -80,6 +82,7 @@ class Context:
         self.state = state  # state["name"]; `with state:` makes several steps atomic
         self.host = host
         self.run = run  # the shell words that `{{ run }}` stands for
+        self.folder = folder  # the pack's Python and `files`
         self.instructions = instructions  # () -> this pack's instructions now in force, by name
         self.dry_run = dry_run  # true under `packs explain`: leave the disk alone
         self._data, self._model, self._private_dir = data, model, private_dir
@@ -91,6 +94,7 @@ class Context:
 
     def private_dir(self) -> str:
         """This pack's folder outside every repository, readable by the user alone."""
+        os.makedirs(places.state_home(), mode=0o700, exist_ok=True)
         os.makedirs(self._private_dir, mode=0o700, exist_ok=True)
         return self._private_dir
 

@@ -16,11 +16,11 @@ class Globs:
     """The last pattern that matches decides, `!` excepts, and a folder covers all inside it."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
-        self._patterns = [_Pattern(p.lower() if FOLD_CASE else p) for p in patterns][::-1]
+        self._patterns = [_Pattern(p) for p in patterns][::-1]
 
     def match(self, path: str, is_dir: bool = False) -> bool:
         """`path` is relative, with forward slashes. Leading `..` match only unanchored patterns."""
-        names = [n for n in (path.lower() if FOLD_CASE else path).split("/") if n not in ("", ".")]
+        names = segments(path)
         for depth in range(1, len(names) + 1):
             folder = is_dir or depth < len(names)
             for pattern in self._patterns:
@@ -30,6 +30,21 @@ class Globs:
                     break
         return False
 
+    def reaches_into(self, folder: str) -> bool:
+        """Whether a pattern spells out a path inside this folder."""
+        names = segments(folder)
+        return any(
+            pattern.anchored
+            and not pattern.negated
+            and pattern.tests[:1] != [None]
+            and all(test and test(name) for test, name in zip(pattern.tests, names))
+            for pattern in self._patterns
+        )
+
+
+def segments(path: str) -> list[str]:
+    return [n for n in (path.lower() if FOLD_CASE else path).split("/") if n not in ("", ".")]
+
 
 class _Pattern:
     def __init__(self, text: str) -> None:
@@ -38,10 +53,10 @@ class _Pattern:
         self.folders_only = text.endswith("/")
         text = text.rstrip("/")
         self.anchored = "/" in text
-        segments = [s for s in text.split("/") if s not in ("", ".")]
-        if segments[-1:] == ["**"]:
-            segments[-1:] = ["*", "**"] if self.anchored else ["*"]
-        self.tests = [None if s == "**" else _name_test(s) for s in segments]
+        parts = segments(text)
+        if parts[-1:] == ["**"]:
+            parts[-1:] = ["*", "**"] if self.anchored else ["*"]
+        self.tests = [None if part == "**" else _name_test(part) for part in parts]
 
     def match(self, names: Sequence[str], depth: int, folder: bool) -> bool:
         if not self.tests or (self.folders_only and not folder):

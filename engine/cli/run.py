@@ -1,0 +1,21 @@
+"""`packs run PACK TOOL [ARGS]`"""
+
+from __future__ import annotations
+
+import argparse
+
+from agentpacks.engine.cli.sources import add_scope_option, current_bundle, runtime_of
+from agentpacks.engine.runtime import shell_tool
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_scope_option(parser)
+    parser.add_argument("pack", metavar="PACK", help="a pack of this project, or a built-in one")
+    parser.add_argument(
+        "words", metavar="TOOL [ARGS]", nargs=argparse.REMAINDER, help="try TOOL --help"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    runtime = runtime_of(current_bundle(args.user, only=[args.pack]))
+    return shell_tool.run(runtime, "packs run", [args.pack, *args.words])

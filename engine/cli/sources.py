@@ -1,0 +1,36 @@
+"""What several subcommands share: the packs as their sources now stand, rendered or not."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from agentpacks.engine.model.project import load_project
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.render.compile import compile_bundle
+from agentpacks.engine.runtime.core import Runtime
+from agentpacks.engine.runtime.program import Program
+
+
+def add_scope_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--global", dest="user", action="store_true", help="your own packs, not the project's"
+    )
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def current_bundle(user: bool, only: Sequence[str] | None = None) -> Bundle:
+    return compile_bundle(load_project(Scope.find(user), only=only))
+
+
+def runtime_of(bundle: Bundle, dry_run: bool = False) -> Runtime:
+    """Runs the packs' Python where it lies, so it must leave no bytecode there."""
+    sys.dont_write_bytecode = True
+    store = str(bundle.scope.root / bundle.scope.store)
+    folders = {pack.name: str(pack.folder) for pack in bundle.packs}
+    return Runtime(Program(bundle.program, store, folders), dry_run=dry_run)

@@ -1,0 +1,167 @@
+"""Whether a render really works on this machine."""
+
+from __future__ import annotations
+
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from agentpacks.engine.errors import PacksError
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.render import pipeline
+from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.runtime import log, secrets
+from agentpacks.engine.runtime.mcp_client import McpClient, McpError
+from agentpacks.engine.runtime.personal import Choices
+from agentpacks.engine.runtime.program import Program
+from agentpacks.engine.target import Finding, Target
+from agentpacks.engine.testing.lines import launcher
+
+Check = Callable[[], Iterable[Finding]]
+
+_SERVER_SECONDS = 20
+_TOOL_SECONDS = 60
+_ERRORS_SHOWN = 5
+
+
+def examine(scope: Scope, names: Sequence[str], cwd: Path) -> dict[str, list[Finding]]:
+    """Findings by heading. The checks start programs, so they run side by side."""
+    bundle, configured = pipeline.load_bundle(scope)
+    rendered = pipeline.rendered_targets(scope)
+    if not (names or configured or rendered):
+        fix = "Run `packs init --global`." if scope.user else "Run `packs init`."
+        return {"render": [Finding(f"Nothing is rendered in {scope.root}.", "fault", fix)]}
+    targets = pipeline.choose_targets(scope, names, [*configured, *rendered])
+    checks: list[tuple[str, Check]] = []
+    for target in targets:
+        checks.append((target.name, partial(_target, bundle, target, target.name in rendered, cwd)))
+    checks += [("MCP servers", partial(_server, bundle, *pair)) for pair in _servers(bundle)]
+    if rendered:
+        checks += [("packs", partial(_tool, scope, key)) for key in _doctor_tools(bundle)]
+        checks.append(("runtime", partial(_runtime, scope)))
+    found: dict[str, list[Finding]] = {heading: [] for heading, _ in checks}
+    with ThreadPoolExecutor(8) as pool:
+        for heading, findings in pool.map(lambda pair: (pair[0], _run(pair[1])), checks):
+            found[heading] += findings
+    return found
+
+
+def _run(check: Check) -> list[Finding]:
+    """One check that cannot finish must not hide the others. What they quote may hold secrets."""
+    findings: list[Finding] = []
+    try:
+        for finding in check():
+            findings.append(finding)
+    except PacksError as error:
+        findings.append(Finding(str(error), "fault", "Mend that, and run `packs doctor` again."))
+    return [finding._replace(text=secrets.mask(finding.text)) for finding in findings]
+
+
+def _render_command(scope: Scope, *flags: str) -> str:
+    return f"`{' '.join(['packs render', *['--global'] * scope.user, *flags])}`"
+
+
+def _target(bundle: Bundle, target: Target, rendered: bool, cwd: Path) -> Iterator[Finding]:
+    scope = bundle.scope
+    render = _render_command(scope, "--target", target.name)
+    if not rendered:
+        yield Finding("It is not rendered.", "fault", f"Run {render}.")
+        return
+    report = pipeline.render_bundle(bundle, [target], write=False)
+    for conflict in report.conflicts:
+        fix = f"{render} shows the difference and the ways out."
+        yield Finding(f"{conflict.path}: {conflict.reason}", "fault", fix)
+    stale = [change.path for change in report.changes if not change.only_line_ends]
+    if stale or (report.drift and not report.conflicts):
+        named = ", ".join(stale[:3]) + (f" and {len(stale) - 3} more" if stale[3:] else "")
+        yield Finding(f"Out of date: {named or 'the manifest'}.", "fault", f"Run {render}.")
+    elif not report.drift:
+        yield Finding("The rendered files match the packs.")
+    yield from target.diagnose(bundle)
+    yield from _subfolder(bundle, target, cwd)
+    yield from (Finding(note.removeprefix(f"{target.name}: "), "note") for note in report.notes)
+
+
+def _subfolder(bundle: Bundle, target: Target, cwd: Path) -> Iterator[Finding]:
+    scope = bundle.scope
+    if scope.user or "subfolder" not in target.limits:
+        return
+    here = scope.relative(cwd)
+    if here == "." or here in bundle.workspaces:
+        yield Finding(f"subfolder: {target.limits['subfolder']}", "note")
+    else:
+        fix = f"Start it in {scope.root}, or add `workspaces: [{here}]` to packs.yaml and render."
+        yield Finding(f"Started in {here}, {target.title} would run with no rules.", "fault", fix)
+
+
+def _servers(bundle: Bundle) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    yield from ((server.name, asdict(server)) for server in bundle.servers)
+    store = bundle.scope.root / bundle.scope.store
+    for pack in dict.fromkeys(tool.pack for tool in bundle.tools) if store.exists() else ():
+        yield pack, {"command": launcher(store, "--mcp", pack), "pack": pack}
+
+
+def _server(bundle: Bundle, name: str, server: Mapping[str, Any]) -> Iterator[Finding]:
+    try:
+        with McpClient(server, str(bundle.scope.root), _SERVER_SECONDS) as client:
+            tools = [tool["name"] for tool in client.tools()]
+    except McpError as error:
+        fix = (
+            "Install its program and set its variables, or take it out with "
+            f"`disable: [mcp.{name}]` under {server['pack']} in packs.yaml."
+        )
+        ours = "name" not in server
+        yield Finding(f"{name}: {error}.", "fault", "Run `packs render`." if ours else fix)
+    else:
+        yield Finding(f"{name} offers {', '.join(tools) or 'no tools'}.")
+
+
+def _doctor_tools(bundle: Bundle) -> list[str]:
+    return [key for key, tool in bundle.program["tools"].items() if tool.get("doctor")]
+
+
+def _tool(scope: Scope, key: str) -> Iterator[Finding]:
+    words = key.split(".", 1)
+    fix = f"Do as it says, and check with `packs run {' '.join(words)}`."
+    try:
+        done = subprocess.run(
+            launcher(scope.root / scope.store, *words),
+            cwd=scope.root,
+            input="",
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_TOOL_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        yield Finding(f"{key} did not finish in {_TOOL_SECONDS} seconds.", "fault", fix)
+        return
+    if done.returncode:
+        yield Finding(f"{key}: {(done.stdout + done.stderr).strip()}", "fault", fix)
+    else:
+        yield Finding(f"{key}: {done.stdout.strip() or 'passed.'}")
+
+
+def _runtime(scope: Scope) -> Iterator[Finding]:
+    """Past errors are notes: nothing that the user can do would make them go away."""
+    root = str(Scope.find().root if scope.user else scope.root)
+    try:
+        program = Program.load(str(scope.root / scope.store))
+    except RuntimeError as error:
+        yield Finding(f"{error}.", "fault", f"Run {_render_command(scope, '--force')}.")
+        return
+    for problem in Choices(program, Choices.files(program, root)).problems:
+        yield Finding(problem, "fault", "Correct that choice, or remove it.")
+    latest: dict[str, float] = {}
+    for entry in log.read(root):
+        latest |= dict.fromkeys(entry.get("errors", ()), entry["time"])
+    for text in sorted(latest, key=latest.__getitem__)[-_ERRORS_SHOWN:]:
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(latest[text]))
+        yield Finding(f"{when} {text}", "note", "`packs log` shows the events around it.")
+    if not latest:
+        yield Finding("The log holds no errors.")

@@ -1,0 +1,110 @@
+"""Markdown with YAML front matter, as people really write it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from agentpacks.engine.errors import InputError, Problem
+from agentpacks.engine.model.document import parse_yaml, scalar
+
+# Hosts accept front matter that is not YAML, such as a description with `: ` in it. Only these
+# keys start a new field there, since the text of one may hold lines like "user: ...".
+KNOWN_KEYS = (
+    "name|description|tools|model|color|argument-hint|allowed-tools|disallowedTools|license"
+    "|disable-model-invocation|user-invocable|when_to_use|version|mode|agent|permissionMode|skills"
+)
+_OPENING = re.compile(r"\s*---[ \t]*\n")
+_CLOSING = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)
+# A line that means the same to every YAML reader: most front matter is only these.
+_PLAIN_LINE = re.compile(
+    r"([A-Za-z][\w-]*): (\w(?:[^:#\x00-\x1f\x7f-\x9f\u2028\u2029]*\w|)[.!?)]?)"
+)
+
+
+class Markdown(NamedTuple):
+    fields: dict[str, Any]
+    body: str
+    repaired: bool = False  # the front matter was not valid YAML
+
+
+def parse(text: str, file: str) -> Markdown:
+    """`text` has plain line ends, as `document.decode` gives it."""
+    opening = _OPENING.match(text)
+    if not opening:
+        return Markdown({}, text)
+    first_line = opening[0].count("\n") + 1
+    closing = _CLOSING.search(text, opening.end())
+    if not closing:
+        message = "The front matter never ends. Close it with a line of `---`."
+        raise InputError(Problem(message, file, first_line - 1))
+    head, body = text[opening.end() : closing.start()], text[closing.end() :]
+    if (fields := _plain(head)) is not None:
+        return Markdown(fields, body)
+    try:
+        fields = parse_yaml(head, file, first_line)[0] or {}
+    except InputError:
+        if not (fields := _by_known_keys(head, file)):
+            raise
+        return Markdown(fields, body, repaired=True)
+    if not isinstance(fields, dict):
+        raise InputError(Problem("Front matter must be `key: value` lines.", file, first_line))
+    if isinstance(fields.get("argument-hint"), list):  # `[file]` is a hint, not a list
+        written = re.search(r"^argument-hint:[ \t]*(\[.*)", head, re.MULTILINE)
+        fields["argument-hint"] = written[1].strip() if written else ""
+    return Markdown(fields, body)
+
+
+def _plain(head: str) -> dict[str, Any] | None:
+    fields: dict[str, Any] = {}
+    for line in head.split("\n")[:-1]:
+        if not (match := _PLAIN_LINE.fullmatch(line)) or match[1] in fields:
+            return None
+        fields[match[1]] = scalar(match[2])
+    return fields
+
+
+def _by_known_keys(head: str, file: str) -> dict[str, Any] | None:
+    before, *parts = re.split(rf"^({KNOWN_KEYS}):", head, flags=re.MULTILINE)
+    keys = parts[::2]
+    if re.search(r"^[^#\s]", before, re.MULTILINE) or len(set(keys)) < len(keys):
+        return None
+    fields: dict[str, Any] = {}
+    for key, text in zip(keys, parts[1::2], strict=True):
+        try:
+            value = parse_yaml(f"{key}:{text}", file)[0]
+        except InputError:
+            value = None
+        if key == "argument-hint" or not isinstance(value, dict):
+            # An unclosed list or quote is a slip to report, and a tool list must not be guessed.
+            if key not in ("description", "argument-hint", "when_to_use") or _unclosed(text):
+                return None
+            value = {key: text.strip()}
+        fields.update(value)
+    return fields
+
+
+def _unclosed(text: str) -> bool:
+    text = text.strip()
+    closer = {"[": "]", "{": "}", '"': '"', "'": "'"}.get(text[:1])
+    return closer is not None and closer not in text[1:]
+
+
+def dump(fields: Mapping[str, Any], body: str) -> bytes:
+    """JSON is YAML that every reader takes the same way, whatever the text holds."""
+    lines = [f"{_key(key)}: {_json(value)}\n" for key, value in fields.items() if value is not None]
+    return f"---\n{''.join(lines)}---\n{body}".encode()
+
+
+def _key(key: str) -> str:
+    return key if key.replace("-", "_").isidentifier() else _json(key)
+
+
+_ENCODE = json.JSONEncoder(ensure_ascii=False).encode
+_NOT_YAML_TEXT = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+def _json(value: Any) -> str:
+    return _NOT_YAML_TEXT.sub(lambda match: f"\\u{ord(match[0]):04x}", _ENCODE(value))

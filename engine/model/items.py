@@ -1,0 +1,133 @@
+"""Skills, commands and agents: found in the usual folders, then amended by `pack.yaml`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from agentpacks.engine.errors import InputError, Problem
+from agentpacks.engine.model import frontmatter, schema
+from agentpacks.engine.model.document import Place
+from agentpacks.engine.model.folder import PackFolder
+from agentpacks.engine.model.templates import Templates
+from agentpacks.engine.model.types import Content
+from agentpacks.engine.model.validate import Report
+
+KINDS = ("skills", "commands", "agents")
+_MARKDOWN = re.compile(r"(.+)\.md(\.j2)?", re.IGNORECASE)
+_SKILL_FILE = re.compile(r"(skills/(?:.+/)?([^/]+)/)SKILL\.md(\.j2)?", re.IGNORECASE)
+_NAME_RULES = {kind: re.compile(schema.SECTIONS[kind]["keysrules"]["regex"]) for kind in KINDS}
+
+
+@dataclass
+class Item:
+    place: Place
+    fields: dict[str, Any] = field(default_factory=dict)  # its front matter
+    declared: dict[str, Any] = field(default_factory=dict)  # its entry in pack.yaml
+    body: str | None = None
+    original: bytes = b""  # the file, if it can be written out as it is
+    files: dict[str, Content] = field(default_factory=dict)  # a skill's other files
+
+
+class Finder:
+    def __init__(self, folder: PackFolder, templates: Templates, report: Report) -> None:
+        self._folder, self._templates, self._report = folder, templates, report
+
+    def items(self, spec: Mapping[str, Any], place: Place) -> dict[str, dict[str, Item]]:
+        # A file that pack.yaml names belongs to that item, whichever folder it lies in.
+        claimed = {
+            declared["file"].removeprefix("./")
+            for kind in (*KINDS, "instructions")
+            for declared in spec.get(kind, {}).values()
+            if "file" in declared
+        }
+        items: dict[str, dict[str, Item]] = {kind: {} for kind in KINDS}
+        for kind, found in items.items():
+            with self._report.catching():
+                for name, item in self._find(kind, claimed):
+                    self._add(found, self._usable(kind, name, item), item)
+            for name, declared in spec.get(kind, {}).items():
+                item = found.setdefault(name, Item(place.at(kind, name)))
+                with self._report.catching():
+                    self._amend(kind, item, declared, place.at(kind, name))
+        return items
+
+    def _find(self, kind: str, claimed: set[str]) -> Iterator[tuple[str, Item]]:
+        if kind == "skills":
+            yield from self._find_skills(claimed)
+            return
+        for file in self._folder.walk(kind):
+            stem = _MARKDOWN.fullmatch(file[len(kind) + 1 :])
+            if not stem or file in claimed or "/." in file:
+                continue
+            with self._report.catching():
+                item = self._read(file)
+                last = stem[1].rpartition("/")[2]
+                if last.upper() == "README" and "description" not in item.fields:
+                    continue
+                agent = str(item.fields.get("name") or last)
+                yield agent if kind == "agents" else stem[1].replace("/", ":"), item
+
+    def _find_skills(self, claimed: set[str]) -> Iterator[tuple[str, Item]]:
+        files = list(self._folder.walk("skills"))
+        tops = {match[1]: match for file in files if (match := _SKILL_FILE.fullmatch(file))}
+        others: dict[str, list[str]] = {}
+        for file in files:  # a SKILL.md inside another skill is one of that skill's files
+            ends = (at + 1 for at, letter in enumerate(file) if letter == "/")
+            if top := next((file[:end] for end in ends if file[:end] in tops), None):
+                others.setdefault(top, []).append(file)
+        for top, members in others.items():
+            main = tops[top][0]
+            if main not in claimed:
+                with self._report.catching():
+                    item = self._read(main)
+                    item.files = {f[len(top) :]: self._folder.read(f) for f in members if f != main}
+                    yield tops[top][2], item
+
+    def _read(self, file: str) -> Item:
+        shown = self._folder.shown(file)
+        text = self._templates.read(file)
+        fields, body, repaired = frontmatter.parse(text, shown)
+        if repaired:
+            note = "The front matter is not valid YAML, and was read key by key. Quote its text."
+            self._report.notes.append(Problem(note, shown, 1))
+        for key in ("description", "name", "model"):
+            if isinstance(fields.get(key), (list, dict)) and key != "model":
+                line = text.count("\n", 0, text.find(f"\n{key}:")) + 2
+                raise InputError(Problem("It must be text. Put it in quotes.", shown, line, key))
+        clean = not repaired and text.startswith("---\n")
+        return Item(Place(shown), fields, body=body, original=text.encode() if clean else b"")
+
+    def _usable(self, kind: str, name: str, item: Item) -> str:
+        if _NAME_RULES[kind].fullmatch(name):
+            return name
+        keep = "a-z0-9:" if kind == "commands" else "a-z0-9"
+        slug = re.sub(f"[^{keep}]+", "-", name.lower())[:64].strip("-:")
+        if not _NAME_RULES[kind].fullmatch(slug):
+            raise InputError(
+                item.place.problem(f"{name!r} will not do as a name. Use a-z and 0-9.")
+            )
+        self._report.notes.append(item.place.problem(f"{name!r} is rendered as {slug!r}."))
+        return slug
+
+    def _add(self, found: dict[str, Item], name: str, item: Item) -> None:
+        if name in found:
+            self._report.add(item.place, f"{found[name].place.file} is also {name!r}. Rename one.")
+        found[name] = item
+
+    def _amend(self, kind: str, item: Item, declared: dict[str, Any], place: Place) -> None:
+        item.declared = declared
+        if len(sources := declared.keys() & {"text", "file", "skill"}) > 1:
+            self._report.add(place, f"It has {' and '.join(sorted(sources))}. Keep one.")
+        if "text" in declared:
+            item.body, item.original = declared["text"], b""
+        elif "file" in declared:
+            file = self._folder.named(declared["file"], place.at("file"))
+            read = self._read(file)
+            item.fields, item.body, item.original = read.fields, read.body, read.original
+            top, _, name = file.rpartition("/")
+            if kind == "skills" and top and name.upper().startswith("SKILL.MD"):
+                members = (f for f in self._folder.walk(top) if f != file)
+                item.files = {f[len(top) + 1 :]: self._folder.read(f) for f in members}

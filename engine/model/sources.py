@@ -1,0 +1,25 @@
+"""Finds the folder behind an entry of `packs.yaml`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from agentpacks.engine import plugins
+from agentpacks.engine.errors import InputError, suggest
+from agentpacks.engine.model.pack import Choice
+from agentpacks.engine.model.scope import Scope
+
+
+def locate(choice: Choice, scope: Scope) -> Path:
+    if "path" in choice.entry:
+        folder = scope.folder / Path(choice.entry["path"]).expanduser()
+        if not folder.is_dir():
+            message = f"There is no folder {choice.entry['path']}. The path starts at packs.yaml."
+            raise InputError(choice.place.at("path").problem(message))
+        return folder
+    installed = plugins.pack_folders()
+    if choice.name not in installed:
+        hint = suggest(choice.name, installed)
+        message = f"Unknown pack {choice.name!r}. {hint} A pack of your own needs `path`."
+        raise InputError(choice.place.problem(message))
+    return installed[choice.name]

@@ -1,0 +1,163 @@
+"""Checks what a pack refers to: event fields, state, tools and functions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from agentpacks.engine.model.document import Place
+from agentpacks.engine.model.types import Pack
+from agentpacks.engine.model.validate import Report
+from agentpacks.engine.runtime import references
+from agentpacks.engine.runtime.events import TOOL_INPUTS
+
+_ALWAYS = ("session", "cwd", "agent", "agent_id", "os")
+_CALL = (*_ALWAYS, "id", "tool", "name", "input", "command", "path", "paths", "url", "added")
+_TYPED = (*_ALWAYS, "prompt", "name", "args")
+_ENDING = (*_ALWAYS, "reply", "usage")
+FIELDS: dict[str, tuple[str, ...]] = {
+    "session.start": (*_ALWAYS, "source"),
+    "prompt": _TYPED,
+    "tool.before": (*_CALL, "server", "method"),
+    "tool.after": (*_CALL, "server", "method", "output", "output_file", "ok"),
+    "agent.start": _ALWAYS,
+    "agent.end": _ENDING,
+    "compact": _ALWAYS,
+    "waiting": _ALWAYS,
+    "turn.end": _ENDING,
+    "session.end": _ALWAYS,
+    "command": _TYPED,
+    "instructions": _ALWAYS,
+    "status": (*_ALWAYS, "facts"),
+}
+FIELD_VALUES = {
+    "event.source": ("new", "resume"),
+    "event.os": ("linux", "macos", "windows"),
+    "event.tool": tuple(TOOL_INPUTS),
+}
+
+
+class Names:
+    """`state` and `tools` hold every pack's, by "PACK.NAME"."""
+
+    def __init__(
+        self, pack: Pack, state: Mapping[str, Any], tools: Mapping[str, Any], report: Report
+    ) -> None:
+        self.pack, self.report = pack, report
+        self._known = {"state": state, "tools": tools}
+        self._agents = {agent.name for agent in pack.agents}
+        self._visible = (pack.name, *pack.spec.get("requires", ()))
+
+    def states(self) -> list[str]:
+        return [f"state.{name}" for name in self._spelled("state")]
+
+    def agent(self, name: Any) -> Any:
+        """A pack's rules name its agents as it wrote them, whatever prefix it is given."""
+        prefixed = f"{self.pack.prefix}{name}"
+        return prefixed if isinstance(name, str) and prefixed in self._agents else name
+
+    def find(self, kind: str, name: str, place: Place) -> str | None:
+        """The key of a state or tool, which may be followed by `.count` and the like."""
+        key, _ = references.resolve(name.split("."), self.pack.name, self._known[kind])
+        owner = key.partition(".")[0]
+        if key in self._known[kind] and owner in self._visible:
+            return key
+        if key in self._known[kind]:
+            self.report.add(place, f"{key} is another pack's. Add {owner!r} to `requires`.")
+        elif not self.report.covers(self.pack.place.at(kind, name.partition(".")[0])):
+            self.report.unknown(place, kind.removesuffix("s"), name, self._spelled(kind))
+        return None
+
+    def _spelled(self, kind: str) -> list[str]:
+        keys = (key for key in self._known[kind] if key.partition(".")[0] in self._visible)
+        return [key.removeprefix(self.pack.name + ".") for key in keys]
+
+    def check(
+        self, reference: str, events: Sequence[str], place: Place, every: bool = False
+    ) -> bool:
+        """Whether one of the events, or `every` one, has what this refers to."""
+        kind, _, rest = reference.partition(".")
+        if kind == "event":
+            return self._check_field(rest.partition(".")[0], events, place, every)
+        if kind == "args":
+            self.report.add(place, "`args` is for a tool's `command`. Use ${event.args}.")
+            return False
+        key = "" if kind == "env" else self.find(kind, rest, place)
+        if kind == "tools" and key:
+            tool = self._known[kind][key]
+            _, part = references.resolve(rest.split("."), self.pack.name, self._known[kind])
+            if not part or ("command" in tool and part[0] not in ("ok", "output")):
+                self.report.add(place, f"Write tools.{rest.partition('.')[0]}.ok or .output.")
+            self.check_callable_by_rule(key, place)
+        return key is not None
+
+    def _check_field(self, name: str, events: Sequence[str], place: Place, every: bool) -> bool:
+        lacking = [event for event in events if name not in FIELDS[event]]
+        if not any(name in fields for fields in FIELDS.values()):
+            self.report.unknown(place, "event field", name, FIELDS[events[0]])
+        elif lacking and (every or len(lacking) == len(events)):
+            fields = ", ".join(FIELDS[lacking[0]])
+            self.report.add(place, f"{lacking[0]} has no {name!r}. Its fields are: {fields}.")
+        else:
+            return True
+        return False
+
+    def check_text(self, value: Any, events: Sequence[str], place: Place) -> None:
+        if isinstance(value, dict):
+            for key, item in value.items():
+                self.check_text(item, events, place.at(key))
+        elif isinstance(value, str):
+            for _, reference in references.split(value):
+                if reference:
+                    self.check(reference, events, place)
+
+    def check_value(self, name: str, value: Any, place: Place) -> None:
+        """Refuse a literal that this field or state can never hold."""
+        allowed: Sequence[Any] | None = FIELD_VALUES.get(name)
+        if name.startswith("state."):
+            key, rest = references.resolve(
+                name.split(".")[1:], self.pack.name, self._known["state"]
+            )
+            spec = {} if rest else self._known["state"].get(key, {})
+            allowed = (
+                (True, False) if isinstance(spec.get("default"), bool) else spec.get("allowed")
+            )
+        if allowed and value not in allowed and "${" not in str(value):
+            self.report.unknown(place, "value", value, map(references.as_text, allowed))
+
+    def state_spec(self, key: str) -> Mapping[str, Any]:
+        spec: Mapping[str, Any] = self._known["state"][key]
+        return spec
+
+    def check_callable_by_rule(self, key: str, place: Place) -> None:
+        params = self._known["tools"][key]["params"]
+        if needed := [name for name, spec in params.items() if spec.get("required")]:
+            self.report.add(place, f"{key} needs the argument {needed[0]!r}, which no rule gives.")
+
+    def callable(self, target: str, place: Place) -> str:
+        """A tool's key, or else "module.function"."""
+        key, rest = references.resolve(target.split("."), self.pack.name, self._known["tools"])
+        module_file = target.partition(".")[0] + ".py"
+        if "." not in target or (
+            key in self._known["tools"] and not rest and module_file not in self.pack.files
+        ):
+            return "tool:" + (self.find("tools", target, place) or "")
+        self.check_function(target, place)
+        return target
+
+    def check_function(self, dotted: str, place: Place) -> None:
+        """By reading the source, since loading a pack never runs its code."""
+        module, _, function = dotted.rpartition(".")
+        path = module.replace(".", "/")
+        source = self.pack.files.get(f"{path}.py") or self.pack.files.get(f"{path}/__init__.py")
+        if source is None:
+            modules = [
+                name[:-3].replace("/", ".") for name in self.pack.files if name.endswith(".py")
+            ]
+            self.report.unknown(place, "module", module or dotted, modules)
+        elif not re.search(rb"\b%b\b" % re.escape(function.encode()), source.data):
+            defined = re.findall(
+                r"^def ([^\W_]\w*)", source.data.decode(errors="replace"), re.MULTILINE
+            )
+            self.report.unknown(place, "function", function, defined)

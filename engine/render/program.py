@@ -1,0 +1,230 @@
+"""Compiles the packs' behaviour into the program that the runtime loads."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from agentpacks.engine import plugins
+from agentpacks.engine.model.document import Place
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.model.types import Pack
+from agentpacks.engine.model.validate import Report
+from agentpacks.engine.render import workflows
+from agentpacks.engine.render.conditions import When, index_keys
+from agentpacks.engine.render.names import FIELDS, Names
+from agentpacks.engine.render.rules import Rule, compile_actions, compile_rule
+from agentpacks.engine.render.workflows import Declared
+from agentpacks.engine.runtime import references
+from agentpacks.engine.runtime.program import FORMAT
+from agentpacks.engine.runtime.workflows import COMMAND
+
+
+def compile_program(scope: Scope, packs: Sequence[Pack], report: Report) -> dict[str, Any]:
+    state = {f"{p.name}.{name}": spec for p in packs for name, spec in _state(p, report)}
+    tools = {f"{p.name}.{name}": spec for p in packs for name, spec in _tools(p, scope)}
+    sections: dict[str, list[Rule]] = {
+        section: [] for section in ("rules", "transitions", "instructions", "status")
+    }
+    commands: dict[str, Rule] = {}
+    for pack in packs:
+        names = Names(pack, state, tools, report)
+        _check_tools(pack, names)
+        for declared in _declared(pack, report):
+            if compiled := _compile(declared, names):
+                sections[declared.section].append(compiled)
+        commands |= _commands(pack, names)
+    # Guards judge the final input, so rewrites of it go first.
+    rules = sorted(sections["rules"], key=lambda rule: not _rewrites_input(rule))
+    rules += sections["transitions"]
+    flows = _workflows(packs)
+    if flows:
+        steering = {"id": COMMAND, "pack": "", "do": {"call": COMMAND}, "prompts": False}
+        commands[COMMAND] = {**steering, "locked": True}
+    tables = _tables(packs, report)
+    return {
+        "format": FORMAT,
+        "scope": "user" if scope.user else "project",
+        "run": scope.run,
+        "hook_runner": _hook_runner(rules, report),
+        "packs": {
+            pack.name: {
+                "version": pack.version,
+                "locked": pack.locked,
+                "options": pack.options,
+                "data": json.dumps(tables[pack.name]),
+            }
+            for pack in packs
+        },
+        "state": state,
+        "tools": tools,
+        "commands": commands,
+        "workflows": flows,
+        "instructions": sections["instructions"],
+        "status": sections["status"],
+        "rules": rules,
+        "index": _index(rules),
+    }
+
+
+def _state(pack: Pack, report: Report) -> Iterator[tuple[str, dict[str, Any]]]:
+    for name, spec in pack.spec.get("state", {}).items():
+        state = {"scope": "session", "default": None, **spec}
+        state.pop("description", None)
+        if state["default"] not in spec.get("allowed", [state["default"]]):
+            place = pack.place.at("state", name, "default")
+            report.unknown(place, "value", state["default"], map(str, spec["allowed"]))
+        yield name, state
+    for name, workflow in pack.spec.get("workflows", {}).items():
+        yield name, workflows.state_of(workflow)
+    for name, instruction in pack.spec.get("instructions", {}).items():
+        if "paths" in instruction:
+            yield f"touched:{name}", {"scope": "session", "default": False, "hidden": True}
+
+
+def _tools(pack: Pack, scope: Scope) -> Iterator[tuple[str, dict[str, Any]]]:
+    folder = scope.pack_dir(pack.name)
+    for name, spec in pack.spec.get("tools", {}).items():
+        tool = {"id": f"{pack.name}.{name}", "pack": pack.name, "description": "", "params": {}}
+        tool |= spec
+        if "command" in spec:  # the pack's folder is elsewhere before a render, and in an export
+            words = map(str, spec["command"])
+            tool["command"] = [
+                "${pack}" + w.removeprefix(folder) if f"{w}/".startswith(f"{folder}/") else w
+                for w in words
+            ]
+        yield name, tool
+
+
+def _check_tools(pack: Pack, names: Names) -> None:
+    report = names.report
+    for name, spec in pack.spec.get("tools", {}).items():
+        place = pack.place.at("tools", name)
+        if ("command" in spec) == ("call" in spec) and not report.covers(place):
+            report.add(place, "A tool needs either `command` or `call`.")
+        if spec.get("expose") and not spec.get("description"):
+            report.add(place, "The model chooses a tool by its `description`. Add one.")
+        if "call" in spec:
+            names.check_function(spec["call"], place.at("call"))
+        for at, word in enumerate(spec.get("command", ())):
+            for reference in filter(None, (ref for _, ref in references.split(str(word)))):
+                kind, _, param = reference.partition(".")
+                if kind == "tools":
+                    report.add(place.at("command", at), "A tool cannot use another tool's result.")
+                elif kind != "args":
+                    names.check(reference, list(FIELDS), place.at("command", at))
+                elif param not in spec.get("params", {}):
+                    report.unknown(
+                        place.at("command", at), "parameter", param, spec.get("params", {})
+                    )
+
+
+def _declared(pack: Pack, report: Report) -> Iterator[Declared]:
+    for section in ("rules", "instructions", "status"):
+        for name, spec in pack.spec.get(section, {}).items():
+            place = pack.place.at(section, name)
+            if "paths" in spec:
+                flag = f"touched:{name}"
+                when = {"path": spec["paths"], f"state.{flag}": False}
+                watch = {"on": "tool.before", "when": when, "set": {flag: True}}
+                yield Declared("rules", f"{name}.paths", watch, place)
+                spec = {**spec, "when": {**spec.get("when", {}), f"state.{flag}": True}}
+            yield Declared(section, name, spec, place)
+    yield from workflows.expand(pack, report)
+
+
+def _compile(declared: Declared, names: Names) -> Rule | None:
+    section, name, spec, place, workflow = declared
+    if section in ("rules", "transitions"):
+        compiled = compile_rule(name, spec, place, names)
+    else:
+        compiled = _compile_text(declared, names)
+    if compiled and workflow:
+        compiled["workflow"] = f"{names.pack.name}.{workflow}"
+        if section == "transitions":
+            compiled["moves"] = compiled["workflow"]
+    return compiled
+
+
+def _compile_text(declared: Declared, names: Names) -> Rule:
+    section, name, spec, place, _ = declared
+    if (
+        section == "status"
+        and ("text" in spec) == ("call" in spec)
+        and not names.report.covers(place)
+    ):
+        names.report.add(place, "It needs either `text` or `call`.")
+    if "call" in spec:
+        names.check_function(spec["call"], place.at("call"))
+    names.check_text(spec.get("text"), [section], place.at("file" if "file" in spec else "text"))
+    return {
+        "id": f"{names.pack.name}.{name}",
+        "pack": names.pack.name,
+        "when": When(names, [section]).compile(spec.get("when", {}), place.at("when")),
+        **{key: spec[key] for key in ("text", "call", "agents", "style") if key in spec},
+    }
+
+
+def _commands(pack: Pack, names: Names) -> dict[str, Rule]:
+    commands = {}
+    for command in pack.commands:
+        if command.runs:
+            spec, place = pack.spec["commands"][command.key], pack.place.at("commands", command.key)
+            commands[command.name] = {
+                "id": f"{pack.name}./{command.key}",
+                "pack": pack.name,
+                "do": compile_actions(spec, ["command"], place, names),
+                "prompts": command.body is not None,
+            }
+    return commands
+
+
+def _workflows(packs: Sequence[Pack]) -> dict[str, Rule]:
+    return {
+        key: {"id": key, "pack": pack.name, "states": list(workflow.get("states", ()))}
+        for pack in packs
+        for name, workflow in pack.spec.get("workflows", {}).items()
+        if (key := f"{pack.name}.{name}")
+    }
+
+
+def _tables(packs: Sequence[Pack], report: Report) -> Mapping[str, dict[str, Any]]:
+    """Each pack's `data`, with what the packs that require it add."""
+    tables: dict[str, dict[str, Any]] = {pack.name: {} for pack in packs}
+    for pack in packs:
+        for key, table in pack.spec.get("data", {}).items():
+            owner, dot, name = key.partition(".")
+            place = pack.place.at("data", key)
+            if not dot:
+                tables[pack.name][key] = table
+            elif owner not in pack.spec.get("requires", ()):
+                report.add(place, f"{key} is another pack's. Add {owner!r} to `requires`.")
+            elif name not in tables.get(owner, ()):
+                report.unknown(place, "table", name, tables.get(owner, ()))
+            elif report.accepts(table, {"type": type(held := tables[owner][name]).__name__}, place):
+                tables[owner][name] = held | table if isinstance(held, dict) else held + table
+    return tables
+
+
+def _hook_runner(rules: Sequence[Rule], report: Report) -> str | None:
+    hooked = [rule["id"] for rule in rules if "hook" in rule["do"]]
+    runner: str | None = plugins.manager().hook.packs_hook_runner() if hooked else None
+    if hooked and not runner:
+        report.add(Place(""), f"{hooked[0]} uses `hook`, which no installed plug-in provides.")
+    return runner
+
+
+def _rewrites_input(rule: Rule) -> bool:
+    return "rewrite" in rule["do"] and rule["on"] == ["tool.before"]
+
+
+def _index(rules: Sequence[Rule]) -> dict[str, Any]:
+    index: dict[str, dict[str, dict[str, list[int]]]] = {}
+    for position, rule in enumerate(rules):
+        kind, keys = index_keys(rule["when"], rule["on"])
+        for event in rule["on"]:
+            for key in keys:
+                table = index.setdefault(event, {}).setdefault(kind, {})
+                table.setdefault(key, []).append(position)
+    return index

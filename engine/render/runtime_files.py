@@ -1,0 +1,65 @@
+"""The plan for `.packs/`: the rules, the runtime, the targets' wires and the packs' Python."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from agentpacks.engine import runtime
+from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.render.plan import File, Plan
+from agentpacks.engine.runtime.program import FILE
+from agentpacks.engine.target import Target
+
+RUNTIME = Path(runtime.__file__).parent
+LAUNCHER = "launcher.py"
+
+
+def line_client() -> bytes:
+    return (RUNTIME / "client.ts").read_bytes()
+
+
+def runtime_plan(bundle: Bundle, targets: Sequence[Target]) -> Plan:
+    wires = {target.name: target.wire for target in sorted(targets, key=lambda t: t.name)}
+    modules = [runtime.__name__, *wires.values(), bundle.program["hook_runner"]]
+    library = dict(source for module in filter(None, modules) for source in _sources(module))
+    launcher = library.pop(f"{runtime.__name__.replace('.', '/')}/{LAUNCHER}")
+    files = [File(f"lib/{path}", content) for path, content in sorted(library.items())]
+    for pack in bundle.packs:
+        files += [File(f"packs/{pack.name}/{path}", *found) for path, found in pack.files.items()]
+    # Last, so that what they refer to is already there if the render is interrupted.
+    files += [File("run.py", launcher), File(FILE, _dump({**bundle.program, "wires": wires}))]
+    return Plan([file._replace(path=f"{bundle.scope.store}/{file.path}") for file in files])
+
+
+def _sources(module: str) -> Iterator[tuple[str, bytes]]:
+    """A module or a whole package, beneath empty parents: theirs may import anything."""
+    spec = find_spec(module)
+    if spec is None or spec.origin is None:
+        raise ImportError(f"{module} has no source file to copy into the project")
+    parts, origin = module.split("."), Path(spec.origin)
+    for depth in range(1, len(parts)):
+        yield "/".join([*parts[:depth], "__init__.py"]), b""
+    if not spec.submodule_search_locations:
+        yield "/".join(parts) + ".py", origin.read_bytes()
+        return
+    for path in origin.parent.rglob("*.py"):
+        yield "/".join([*parts, *path.relative_to(origin.parent).parts]), path.read_bytes()
+
+
+def _dump(program: dict[str, Any]) -> bytes:
+    """One rule to a line, which makes for readable diffs."""
+
+    def section(value: Any) -> str:
+        if isinstance(value, list) and value:
+            return "[\n" + ",\n".join(f"  {json.dumps(item)}" for item in value) + "\n]"
+        if isinstance(value, dict) and value:
+            rows = (f"  {json.dumps(key)}: {json.dumps(item)}" for key, item in value.items())
+            return "{\n" + ",\n".join(rows) + "\n}"
+        return json.dumps(value)
+
+    rows = (f"{json.dumps(key)}: {section(value)}" for key, value in program.items())
+    return ("{\n" + ",\n".join(rows) + "\n}\n").encode()

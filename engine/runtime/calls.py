@@ -1,0 +1,109 @@
+"""Runs a pack's Python and programs, each within a time limit."""
+
+from __future__ import annotations
+
+import _thread
+import os
+import sys
+
+from agentpacks.engine.runtime import places
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import Any
+
+PATIENCE = 0.5  # seconds before the shim is told that an answer will take longer
+
+
+def function(folder: str, dotted: str) -> Callable[..., Any]:
+    """Import "module.function" from a package that exists for this folder alone."""
+    package = _package(folder)
+    if package not in sys.modules:
+        module = type(sys)(package)
+        module.__path__ = [folder]
+        sys.modules.setdefault(package, module)
+    return imported(f"{package}.{dotted}")
+
+
+def imported(dotted: str) -> Callable[..., Any]:
+    module, _, name = dotted.rpartition(".")
+    found: Callable[..., Any] = getattr(__import__(module, fromlist=[name]), name)
+    return found
+
+
+def forget(folder: str) -> None:
+    """Make the next call import the folder's code again."""
+    for name in [name for name in sys.modules if name.partition(".")[0] == _package(folder)]:
+        del sys.modules[name]
+
+
+def _package(folder: str) -> str:
+    return "pack_" + places.file_name(os.path.basename(folder), folder)
+
+
+def within(seconds: float, work: Callable[[], Any], wait: Callable[[float], None]) -> Any:
+    """Python cannot stop a thread, so one that hangs is left behind."""
+    done = _thread.allocate_lock()
+    done.acquire()
+    results: list[Any] = []
+    faults: list[BaseException] = []
+
+    def run() -> None:
+        try:
+            results.append(work())
+        except Exception as fault:
+            faults.append(fault)
+        except SystemExit as fault:
+            faults.append(RuntimeError(f"it called exit({fault.code!r})"))
+        finally:
+            done.release()
+
+    _thread.start_new_thread(run, ())
+    if not done.acquire(timeout=min(seconds, PATIENCE)):
+        wait(seconds)
+        if not done.acquire(timeout=max(seconds - PATIENCE, 0)):
+            raise TimeoutError(f"it did not finish in {seconds:g} seconds")
+    if faults:
+        raise faults[0]
+    return results[0]
+
+
+def run_program(
+    words: Sequence[str],
+    cwd: str,
+    seconds: float,
+    *,
+    stdin: str = "",
+    env: Mapping[str, str] | None = None,
+    merge: bool = True,
+) -> tuple[int, str, str]:
+    """Give (exit code, output, errors). On timeout, what the program started is ended too."""
+    import subprocess
+
+    try:
+        process = subprocess.Popen(
+            words,
+            cwd=cwd,
+            env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1", **env} if env else None,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT if merge else subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            start_new_session=True,
+        )
+    except FileNotFoundError:
+        raise FileNotFoundError(f"{words[0]!r} is not installed, or not on PATH") from None
+    try:
+        output, errors = process.communicate(stdin, timeout=seconds)
+    except (subprocess.TimeoutExpired, KeyboardInterrupt) as cause:
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, 9)
+        process.wait()
+        if isinstance(cause, KeyboardInterrupt):
+            raise
+        raise TimeoutError(f"{words[0]!r} did not finish in {seconds:g} seconds") from None
+    return process.returncode, output, errors or ""

@@ -1,0 +1,90 @@
+"""Work that someone asked for by name: a typed command, or a tool."""
+
+from __future__ import annotations
+
+from agentpacks.engine.runtime import actions, arguments, params, workflows
+from agentpacks.engine.runtime.api import BadInput, Failed, Prompt
+from agentpacks.engine.runtime.case import TOOL_SECONDS, View, result_text
+from agentpacks.engine.runtime.rules import cause_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Any
+
+    from agentpacks.engine.runtime.case import Case
+    from agentpacks.engine.runtime.program import Rule
+
+COMMAND_SECONDS = 600
+
+
+def run_command(case: Case) -> None:
+    name = case.event.name
+    command = case.program.commands.get(name)
+    if command is None:
+        _attempt(case, name, lambda: _refuse(f"There is no command /{name}. Run `packs render`."))
+    elif not case.allows(command):
+        _attempt(case, name, lambda: _refuse(f"/{name} is switched off by a personal choice."))
+    else:
+        case.outcome.trace.append(
+            {"rule": command["id"], "fired": True, "actions": [*command["do"]]}
+        )
+        _attempt(case, f"/{name}", lambda: _answer(case, command))
+
+
+def run_tool(case: Case, pack: str, name: str, given: Mapping[str, Any]) -> None:
+    """For the model, which reaches only what is exposed."""
+
+    def work() -> None:
+        tool = case.program.tools.get(f"{pack}.{name}")
+        if not tool or not tool.get("expose") or not case.allows(tool):
+            _refuse(f"The pack {pack} offers no tool {name!r} here.")
+        else:
+            args = params.check(tool["params"], given, from_model=True)
+            case.outcome.answer = result_text(View(case, pack).run_tool(tool, args, TOOL_SECONDS))
+
+    _attempt(case, f"The tool {pack}.{name}", work)
+
+
+def _refuse(text: str) -> None:
+    raise BadInput(text)
+
+
+def _attempt(case: Case, what: str, work: Callable[[], None]) -> None:
+    outcome = case.outcome
+    try:
+        work()
+    except params.Help as text:
+        outcome.answer = str(text)
+    except Failed as failure:
+        outcome.answer, outcome.failed = str(failure), True
+    except Exception as fault:
+        outcome.answer, outcome.failed = f"{what} failed: {cause_of(fault)}", True
+        case.errors.append((what, cause_of(fault)))
+
+
+def _answer(case: Case, command: Rule) -> None:
+    view, outcome, declared = View(case, command["pack"]), case.outcome, command["do"]
+    result = _call(view, declared["call"]) if "call" in declared else None
+    others = {action: value for action, value in declared.items() if action != "call"}
+    actions.perform({**command, "do": others}, view, [view.subject])
+    if isinstance(result, Prompt):
+        outcome.prompt = str(result)
+    elif not command["prompts"]:
+        outcome.answer = "\n".join(filter(None, [result_text(result), *outcome.notices])) or "Done."
+        outcome.notices = []
+    elif result:
+        outcome.context.insert(0, result_text(result))
+
+
+def _call(view: View, target: str) -> Any:
+    case, event = view.case, view.event
+    if target == workflows.COMMAND:
+        return workflows.steer(case, arguments.split(event.args))
+    if not target.startswith("tool:"):
+        return view.call(target, event.args, COMMAND_SECONDS)
+    tool = case.program.tools[target.removeprefix("tool:")]
+    if case.runtime.dry_run and "command" in tool:
+        return None
+    given = params.parse(f"/{event.name}", tool, arguments.split(event.args), piped=False)
+    return view.run_tool(tool, params.check(tool["params"], given), COMMAND_SECONDS)

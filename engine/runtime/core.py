@@ -1,0 +1,263 @@
+"""The runtime, as a target's wire sees it."""
+
+from __future__ import annotations
+
+import os
+
+from agentpacks.engine.runtime import conditions, log, places, state
+from agentpacks.engine.runtime.api import Host
+from agentpacks.engine.runtime.case import Case, View
+from agentpacks.engine.runtime.channel import Channel
+from agentpacks.engine.runtime.personal import Choices
+from agentpacks.engine.runtime.rules import Round, cause_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection, Mapping
+    from typing import Any
+
+    from agentpacks.engine.runtime.events import Event, Outcome
+    from agentpacks.engine.runtime.program import Program, Rule
+
+STATUS_SECONDS = 2
+NO_HOST = Host("")
+
+
+class Runtime:
+    """A dry run reads project state, writes nothing, and starts no program."""
+
+    def __init__(self, program: Program, host: Host = NO_HOST, dry_run: bool = False) -> None:
+        self.program, self.host, self.dry_run = program, host, dry_run
+        self.store = program.store
+        self.user_scope = program.scope == "user"
+        self.channel = Channel()
+        self._root = os.path.dirname(os.path.realpath(program.store))
+        self._choices: dict[str, tuple[list[Any], Choices]] = {}
+        self._scratch: dict[str, dict[str, Any]] = {}
+        self.chosen: Collection[str] | None = None  # the only packs that act, if not all
+        self._announced: set[str] = set()
+        self._reported: set[str] = set()
+
+    def as_host(self, host: Host) -> Runtime:
+        return self._with(host=host)
+
+    def only(self, packs: Collection[str]) -> Runtime:
+        return self._with(chosen=packs)
+
+    def over(self, channel: Channel) -> Runtime:
+        return self._with(channel=channel)
+
+    def _with(self, **changes: Any) -> Runtime:
+        twin = object.__new__(Runtime)
+        vars(twin).update(vars(self), **changes)
+        return twin
+
+    def dispatch(self, event: Event) -> Outcome:
+        self.announce(event.session)
+        yielded = self.yielded(event.session)
+        with Case(self, event) as case:
+            if event.on == "session.start":
+                case.store.section("session", write=True)["started"] = True
+                self._later(state.expire)
+            elif event.on == "prompt" and case.store.section("counts:turn"):
+                case.store.section("counts:turn", write=True).clear()
+            Round(case, yielded).play()
+        return self._conclude(case)
+
+    def command(self, event: Event) -> Outcome:
+        from agentpacks.engine.runtime.commands import run_command
+
+        self.announce(event.session)
+        with Case(self, event) as case:
+            run_command(case)
+        return self._conclude(case)
+
+    def tool(self, pack: str, name: str, args: Mapping[str, Any], event: Event) -> Outcome:
+        from agentpacks.engine.runtime.commands import run_tool
+
+        with Case(self, event.replace(source="model")) as case:
+            run_tool(case, pack, name, args)
+        if case.errors:
+            self._later(lambda: log.record(case))
+        return case.outcome
+
+    def instructions(self, event: Event) -> list[str]:
+        return list(self._texts(self.program.instructions, event).values())
+
+    def instructions_of(self, pack: str, event: Event) -> dict[str, str]:
+        own = [item for item in self.program.instructions if item["pack"] == pack]
+        return {key.partition(".")[2]: text for key, text in self._texts(own, event).items()}
+
+    def instruction_changes(self, event: Event, forgotten: bool = False) -> list[str]:
+        """What to tell a model whose context can only be added to."""
+        if not self.program.instructions:
+            return []
+        texts = self._texts(self.program.instructions, event)
+        now = {key: places.file_name("", text) for key, text in texts.items()}
+        section = f"told:{event.agent_id or event.agent}"
+        with Case(self, event) as case:
+            told = {} if forgotten else dict(case.store.section(section))
+            if forgotten or told != now:
+                case.store.section(section, write=True).clear()
+                case.store.section(section, write=True).update(now)
+        changes = [
+            f'The instructions named "{key}" have ended. Stop following them.'
+            for key in told
+            if key not in now
+        ]
+        for key, text in texts.items():
+            if told.get(key) != now[key]:
+                replaced = ", in place of the earlier ones" if key in told else ""
+                changes.append(f'Instructions "{key}"{replaced}:\n{text}')
+        return changes
+
+    def status(self, event: Event) -> str:
+        """Short parts share the first line; a part with several lines follows it."""
+        parts = self._texts(self.program.status, event).values()
+        first = " ".join(part for part in parts if "\n" not in part)
+        return "\n".join(filter(None, [first, *(part for part in parts if "\n" in part)]))
+
+    def has_command(self, name: str) -> bool:
+        return name in self.program.commands
+
+    def wait(self, seconds: float) -> None:
+        """For a wire that is about to do slow work of its own."""
+        self.channel.wait(seconds)
+
+    def has_started(self, session: str) -> bool:
+        with self.open_store(session) as store:
+            return bool(store.section("session").get("started"))
+
+    def announce(self, session: str) -> None:
+        if self.program.scope != "project" or session in self._announced:
+            return
+        try:
+            with self.open_store(session) as store:
+                if store.section("session").get("packs") != list(self.program.packs):
+                    store.section("session", write=True)["packs"] = list(self.program.packs)
+        except OSError:  # both copies then act, which is the safe way to be wrong
+            return
+        self._announced.add(session)
+
+    def memo(self, session: str) -> Memo:
+        return Memo(self.open_store(session))
+
+    def root_for(self, cwd: str) -> str:
+        if self.program.scope == "project":
+            return self._root
+        return places.project_root(cwd or os.getcwd())
+
+    def open_store(self, session: str, root: str = "") -> state.Store:
+        scope, paths = self.program.scope, {}
+        if scope == "export":  # several may be installed
+            scope += "-" + "+".join(self.program.packs)
+        if session:
+            paths["session"] = state.session_file(session, scope)
+        if root:
+            paths["project"] = os.path.join(places.project_state(root), f"{scope}-state.json")
+        return state.Store(paths, self._scratch if self.dry_run else {}, self.dry_run)
+
+    def choices(self, root: str) -> Choices:
+        files = Choices.files(self.program, root)
+        stamps = [stamp(path) for path in files]
+        if root not in self._choices or self._choices[root][0] != stamps:
+            self._choices[root] = stamps, Choices(self.program, files)
+        return self._choices[root][1]
+
+    def in_background(self, name: str, case: Case, work: Callable[[], Any]) -> None:
+        def guarded() -> None:
+            try:
+                work()
+            except Exception as fault:
+                text = f"The rule {name} failed: {cause_of(fault)}"
+                log.record_error(case.root, text)
+                with self.open_store(case.event.session) as store:
+                    store.section("reports", write=True).setdefault(name, text)
+
+        self._later(guarded)
+
+    def _later(self, work: Callable[[], None]) -> None:
+        if not self.dry_run:
+            self.channel.later(work)
+
+    def yielded(self, session: str) -> list[str]:
+        """The packs that the project's own runtime has announced in this session."""
+        if self.program.scope == "project" or not session:
+            return []
+        path = state.session_file(session, "project")
+        if not os.path.exists(path):
+            return []
+        with state.Store({"session": path}, {}) as store:
+            return list(store.section("session").get("packs", ()))
+
+    def _texts(self, items: list[Rule], event: Event) -> dict[str, str]:
+        """The instructions or status parts that hold now, by name."""
+        texts: dict[str, str] = {}
+        if not items:
+            return texts
+        self.announce(event.session)
+        yielded = self.yielded(event.session)
+        with Case(self, event) as case:
+            for item in items:
+                if item["pack"] in yielded or not case.allows(item):
+                    continue
+                try:
+                    texts[item["id"]] = _text(item, View(case, item["pack"])).strip("\n")
+                except Exception as fault:
+                    case.errors.append((item["id"], cause_of(fault)))
+        if case.errors:
+            self._later(lambda: log.record(case))
+        return {key: text for key, text in texts.items() if text.strip()}
+
+    def _conclude(self, case: Case) -> Outcome:
+        if case.event.on in ("prompt", "session.start") or case.errors:
+            self._report(case)
+        self._later(lambda: log.record(case))
+        return case.outcome
+
+    def _report(self, case: Case) -> None:
+        """Tell the user of each fault once a session. A report that has been made is blank."""
+        faults = {what: f"{what} failed: {cause}" for what, cause in case.errors}
+        faults.update({problem: problem for problem in case.choices.problems})
+        for key, text in {**faults, **case.store.section("reports")}.items():
+            if text and (mark := f"{case.event.session} {key}") not in self._reported:
+                self._reported.add(mark)
+                case.store.section("reports", write=True)[key] = ""
+                if text != case.outcome.answer:
+                    case.outcome.notices.append(f"packs: {text}")
+        case.save()
+
+
+class Memo:
+    """A wire's own notes on a session, locked for the length of a `with` block."""
+
+    def __init__(self, store: state.Store) -> None:
+        self._store = store
+
+    def __enter__(self) -> dict[str, Any]:
+        return self._store.section("wire", write=True)
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self._store.commit()
+        except OSError:  # the rules report a store that cannot be written; guards must still run
+            pass
+
+
+def stamp(path: str) -> tuple[int, int] | None:
+    """Changes when the file does."""
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_mtime_ns, found.st_size
+
+
+def _text(item: Rule, view: View) -> str:
+    if (view.event.agent and item.get("agents") is False) or not conditions.judge(
+        item["when"], view
+    )[0]:
+        return ""
+    if "call" in item:
+        return str(view.call(item["call"], view.event, STATUS_SECONDS) or "")
+    return view.fill(item["text"])

@@ -1,0 +1,101 @@
+"""What a project's launcher can be asked to do."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from agentpacks.engine.runtime import calls, log, places
+from agentpacks.engine.runtime.core import Runtime, stamp
+from agentpacks.engine.runtime.program import FILE, Program
+from agentpacks.engine.runtime.state import open_private
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, BinaryIO
+
+    from agentpacks.engine.runtime.channel import Channel
+
+
+def main(store: str, words: list[str]) -> int:
+    mode, name = [*words, "", ""][:2]
+    if mode not in ("--serve", "--once", "--mcp"):
+        from agentpacks.engine.runtime import shell_tool
+
+        program = Program.load(store)
+        return shell_tool.run(Runtime(program), program.run, words)
+    _remember_interpreter()
+    lines, output = claim_streams()
+    if mode == "--mcp":
+        from agentpacks.engine.runtime import mcp_server
+
+        mcp_server.serve(Runtime(Program.load(store)), name, lines, output)
+    elif mode == "--serve":
+        from agentpacks.engine.runtime.server import Server
+
+        Server(Binding(store, name).handle, output).serve(lines)
+    else:
+        binding = Binding(store, name)
+        channel = binding.runtime().channel
+        if reply := binding.handle(json.loads(lines.read()), channel):
+            output.write((reply if isinstance(reply, str) else json.dumps(reply)).encode() + b"\n")
+        output.close()
+        channel.finish()
+    return 0
+
+
+def claim_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Keep standard input and output for the protocol, out of reach of a pack's `print`."""
+    lines, output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return lines, output
+
+
+class Binding:
+    """A target's wire and the rendered rules, which are read again after a new render."""
+
+    def __init__(self, store: str, target: str) -> None:
+        self._store, self._target = store, target
+        self._loaded: tuple[Any, Runtime, Any] | None = None
+
+    def runtime(self) -> Runtime:
+        return self._load()[1]
+
+    def handle(self, message: Any, channel: Channel) -> Any:
+        _, runtime, wire = self._load()
+        try:
+            return wire.handle(message, runtime.over(channel))
+        except Exception as fault:
+            text = f"The {self._target} wire failed: {type(fault).__name__}: {fault}"
+            channel.later(lambda: log.record_error(runtime.root_for(""), text))
+            raise
+
+    def _load(self) -> tuple[Any, Runtime, Any]:
+        now = stamp(os.path.join(self._store, FILE))
+        if self._loaded is None or self._loaded[0] != now:
+            program = Program.load(self._store)
+            for pack in program.packs if self._loaded else ():
+                calls.forget(program.folder(pack))
+            wire = __import__(program.wires[self._target], fromlist=["handle"])
+            self._loaded = now, Runtime(program, wire.HOST), wire
+        return self._loaded
+
+
+def _remember_interpreter() -> None:
+    """For the shims. A virtual environment may be deleted, so its base is what is recorded."""
+    path = os.path.join(places.state_home(), "python")
+    try:
+        with open(path, encoding="utf-8") as file:
+            if os.path.exists(file.read().strip()):
+                return
+    except OSError:
+        pass
+    try:
+        with os.fdopen(open_private(f"{path}.{os.getpid()}", os.O_WRONLY), "wb") as fresh:
+            fresh.write(os.fsencode(os.path.realpath(sys.executable)) + b"\n")
+        os.replace(f"{path}.{os.getpid()}", path)
+    except OSError:  # shims then find python3 on PATH
+        pass

@@ -1,0 +1,139 @@
+"""A tool's parameters: checking the model's arguments, and parsing a person's."""
+
+from __future__ import annotations
+
+import json
+import sys
+
+from agentpacks.engine.runtime.api import BadInput
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import argparse
+    from collections.abc import Mapping, Sequence
+    from typing import Any, NoReturn
+
+    Params = Mapping[str, Mapping[str, Any]]
+
+TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (float, int),
+    "boolean": (bool,),
+    "list": (list,),
+}
+
+
+class Help(Exception):
+    """`--help` was asked for. The text is the answer."""
+
+
+def for_model(params: Params) -> Params:
+    return {name: spec for name, spec in params.items() if not spec.get("cli")}
+
+
+def json_schema(params: Params) -> dict[str, Any]:
+    names = {"description": "description", "allowed": "enum", "min": "minimum", "max": "maximum"}
+    properties: dict[str, Any] = {}
+    for name, spec in for_model(params).items():
+        kind = spec.get("type", "string")
+        found = {"type": kind, **{names[key]: spec[key] for key in names if key in spec}}
+        if kind == "list":
+            found |= {"type": "array", "items": {"type": spec.get("items", "string")}}
+            for bound in ("minimum", "maximum"):
+                if bound in found:
+                    found[bound[:3] + "Items"] = found.pop(bound)
+        properties[name] = found
+    required = [name for name in properties if params[name].get("required")]
+    return {
+        "type": "object",
+        "properties": properties,
+        **({"required": required} if required else {}),
+    }
+
+
+def check(params: Params, given: Mapping[str, Any], from_model: bool = False) -> dict[str, Any]:
+    """Every parameter is in the result: as given, as its default, or None (False for a flag)."""
+    offered = for_model(params) if from_model else params
+    if unknown := [name for name in given if name not in offered]:
+        raise BadInput(f"Unknown argument {unknown[0]!r}. Choose from: {', '.join(offered)}.")
+    args = {}
+    for name, spec in params.items():
+        value = given.get(name)
+        if value is not None:
+            args[name] = _checked(name, value, spec)
+        elif spec.get("required") and name in offered:
+            raise BadInput(f"The argument {name!r} is required.")
+        else:
+            args[name] = spec.get("default", False if spec.get("type") == "boolean" else None)
+    return args
+
+
+def _checked(name: str, value: Any, spec: Mapping[str, Any]) -> Any:
+    kind = spec.get("type", "string")
+    if isinstance(value, str) and kind != "string":  # models and shells send numbers as text
+        try:
+            value = json.loads(value)
+        except ValueError:
+            pass
+    if type(value) not in TYPES[kind]:
+        raise BadInput(f"The argument {name!r} must be of type {kind}, not {value!r}.")
+    if kind == "list":
+        value = [_checked(name, item, {"type": spec.get("items", "string")}) for item in value]
+    if value not in spec.get("allowed", [value]):
+        raise BadInput(
+            f"The argument {name!r} cannot be {value!r}. Choose from: {spec['allowed']}."
+        )
+    size, unit = (len(value), " items") if kind == "list" else (value, "")
+    if "min" in spec and size < spec["min"]:
+        raise BadInput(f"The argument {name!r} must be at least {spec['min']}{unit}.")
+    if "max" in spec and size > spec["max"]:
+        raise BadInput(f"The argument {name!r} must be at most {spec['max']}{unit}.")
+    return value
+
+
+def parse(usage: str, tool: Mapping[str, Any], words: Sequence[str], piped: bool) -> dict[str, Any]:
+    """The arguments in `words`. With `piped`, a `stdin` parameter not among them is read."""
+    params = tool["params"]
+    found = vars(_parser(usage, tool).parse_intermixed_args(words))
+    given = {name: found.get(name, found.get("bare " + name)) for name in params}
+    for name, spec in params.items():
+        if given[name] is None and spec.get("stdin") and piped:
+            given[name] = sys.stdin.buffer.read().decode("utf-8", "surrogateescape")
+    return given
+
+
+def _parser(usage: str, tool: Mapping[str, Any]) -> argparse.ArgumentParser:
+    import argparse
+
+    class Parser(argparse.ArgumentParser):
+        def error(self, message: str) -> NoReturn:
+            raise BadInput(f"{self.format_usage()}{message}")
+
+        def print_help(self, file: Any = None) -> None:
+            raise Help(self.format_help())
+
+    parser = Parser(
+        usage,
+        description=tool["description"].replace("%", "%%"),
+        argument_default=argparse.SUPPRESS,
+    )
+    for name, spec in tool["params"].items():
+        flag, about = "--" + name.replace("_", "-"), spec.get("description", "").replace("%", "%%")
+        many = spec.get("type") == "list"
+        if spec.get("type") == "boolean":
+            both = argparse.BooleanOptionalAction if spec.get("default") else "store_true"
+            parser.add_argument(flag, dest=name, action=both, help=about)
+            continue
+        if (spec.get("required") and not spec.get("stdin")) or spec.get("positional"):
+            count = "*" if many else "?"
+            parser.add_argument("bare " + name, metavar=name.upper(), nargs=count, help=about)
+            about = argparse.SUPPRESS
+        parser.add_argument(
+            flag,
+            dest=name,
+            help=about,
+            action="extend" if many else "store",
+            nargs="+" if many else None,
+        )
+    return parser

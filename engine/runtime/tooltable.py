@@ -1,0 +1,29 @@
+"""Translates a host's tool names and input keys, in both directions."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+
+class ToolTable:
+    """Built from {host's name: (our name, {host's key: our key})}."""
+
+    def __init__(self, rows: Mapping[str, tuple[str, Mapping[str, str]]]) -> None:
+        self.rows = rows
+
+    def decode(self, name: str, host_input: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+        tool, keys = self.rows.get(name, ("other", {}))
+        return tool, _renamed(host_input, keys)
+
+    def encode(self, name: str, neutral_input: Mapping[str, Any]) -> dict[str, Any]:
+        _, keys = self.rows.get(name, ("other", {}))
+        return _renamed(neutral_input, {ours: theirs for theirs, ours in keys.items()})
+
+
+def _renamed(values: Mapping[str, Any], keys: Mapping[str, str]) -> dict[str, Any]:
+    # The key that the host acts on wins, so a stray `path` beside `filePath` cannot hide it.
+    kept = {key: value for key, value in values.items() if key not in keys}
+    return {**kept, **{keys[key]: value for key, value in values.items() if key in keys}}

@@ -1,0 +1,24 @@
+import pytest
+from hypothesis import settings
+
+from support.project import Project
+
+pytest_plugins = ["hosts.plugin"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """No test touches the real home folder."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(folder))
+    for kind in ("CONFIG", "STATE", "CACHE", "DATA"):
+        monkeypatch.delenv(f"XDG_{kind}_HOME", raising=False)
+    return folder
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")
