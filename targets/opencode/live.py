@@ -159,9 +159,8 @@ class LiveSession(Session):
             self.stage.tell(data["part"]["text"])
         elif kind.startswith("rpc.packs") and kind.endswith(".notice"):
             self.stage.tell(data["text"])
-        elif kind == "session.inbox.enqueued":
-            if description := data["item"].get("payload", {}).get("description"):
-                self.stage.tell(description)
+        elif description := data.get("item", {}).get("payload", {}).get("description"):
+            self.stage.tell(description)  # of a synthetic message in the inbox of 2.x
 
     def _answer(self, question: Json) -> None:
         subjects = question.get("patterns") or question.get("resources") or []

@@ -139,23 +139,31 @@ async function beginStep(bridge, ctx, session, model) {
   Object.assign(session, { model, step: { ended, resolve } })
 }
 
+/** A call made from the code of `execute` comes with the id of that call. */
+function idOf(session, id, tool) {
+  return tool !== "execute" && session.calls.get(id)?.isCode ? `${id}/${tool}` : id
+}
+
 async function hookTools(bridge, ctx) {
   await ctx.tool.hook("execute.before", async (call) => {
-    const { sessionID, agent, messageID, id, tool } = call
+    const { sessionID, agent, messageID, tool } = call
     const session = await bridge.session(sessionID)
+    const id = idOf(session, call.id, tool)
     const { input, ask } = await bridge.before(session, tool, id, call.input)
     if (input) call.input = input
+    const entry = Object.assign(session.calls.get(id), { isCode: tool === "execute" })
     if (!ask || CHECKED.has(tool)) return
     // A plugin's tool, or a shell line such as `> file`, would never reach the permission hook.
-    const question = { sessionID, agent, action: tool, resources: [call.input?.command ?? "*"], source: { type: "tool", messageID, id } }
+    const question = { sessionID, agent, action: tool, resources: [call.input?.command ?? "*"], source: { type: "tool", messageID, id: call.id } }
     await ctx.permission.assert(question).catch((error) => {
       session.calls.delete(id)
       throw new Error(paragraphs(ask, `This call was not approved. ${error?.message ?? ""}`.trim()))
     })
-    session.calls.get(id).approved = tool
+    entry.approved = tool
   })
   await ctx.permission.hook("evaluate", (check) => {
-    const call = bridge.sessions.get(check.sessionID)?.calls.get(check.source?.id)
+    const session = bridge.sessions.get(check.sessionID)
+    const call = session?.calls.get(idOf(session, check.source?.id, check.action))
     if (!call?.ask || check.effect === "deny" || check.action === "external_directory") return
     // The host would put the question that the user has just answered, about the same call.
     if (call.approved) check.effect = call.approved === check.action ? "allow" : check.effect
@@ -163,7 +171,8 @@ async function hookTools(bridge, ctx) {
   })
   await ctx.tool.hook("execute.after", async (call) => {
     const session = await bridge.session(call.sessionID)
-    const after = (result) => bridge.after(session, call.tool, call.id, call.input, result)
+    const id = idOf(session, call.id, call.tool)
+    const after = (result) => bridge.after(session, call.tool, id, call.input, result)
     if (call.status === "error") {
       const reply = await after({ output: call.error.message, error: call.error.error?._tag ?? true })
       if (reply.output === undefined && !reply.context) return
@@ -177,7 +186,12 @@ async function hookTools(bridge, ctx) {
     const notes = call.tool === "shell" && exit ? parts.slice(-1) : []
     const own = parts.slice(0, parts.length - notes.length)
     const reply = await after({ output: textOf(own), metadata: { exit, status, truncated } })
-    if (reply.output !== undefined || reply.context) call.result = { ...call.result, content: [...amended(own, reply), ...notes] }
+    if (id !== call.id) {
+      // Code gets a tool's `output`, and only the result of `execute` reaches the model.
+      const outer = session.calls.get(call.id)
+      outer.context = paragraphs(outer.context, reply.context)
+      if (reply.output !== undefined) call.result = { content: reply.output, output: reply.output }
+    } else if (reply.output !== undefined || reply.context) call.result = { ...call.result, content: [...amended(own, reply), ...notes] }
   })
 }
 
