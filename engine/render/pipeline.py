@@ -45,7 +45,7 @@ def load_bundle(scope: Scope, only: Sequence[str] | None = None) -> tuple[Bundle
     from agentpacks.engine.model.project import load_project
     from agentpacks.engine.render.compile import compile_bundle
 
-    project = load_project(scope, only)
+    project = load_project(scope, only=only)
     return compile_bundle(project), project.targets
 
 
