@@ -66,7 +66,7 @@ class Model:
             same = [use for use in waiting + uses[::-1] if use.call.input.get("command") == line]
             # A line that the model never wrote is a rule's rewrite of one that it did. In doubt,
             # that is a stubbed one.
-            others = sorted(reversed(waiting), key=lambda use: use.call.result is None)
+            others = sorted(waiting, key=lambda use: use.call.result is not None)[::-1]
             use = next(iter(same + others), None)
             if use is None:
                 return None

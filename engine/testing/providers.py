@@ -106,7 +106,7 @@ def message(request: Request, reply: Reply, uses: Sequence[Use]) -> Json | list[
 
 def _stream(whole: Json) -> Iterator[Json]:
     so_far = {**whole["usage"], "output_tokens": 1}
-    opening = {**whole, "content": [], "stop_reason": None, "usage": so_far}
+    opening: Json = {**whole, "content": [], "stop_reason": None, "usage": so_far}
     yield {"type": "message_start", "message": opening}
     for index, block in enumerate(whole["content"]):
         if block["type"] == "text":

@@ -1,0 +1,100 @@
+"""Play the packs' scenarios through each target."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from agentpacks.engine.cli.output import brief, paint, print_json, table
+from agentpacks.engine.cli.render import split_names
+from agentpacks.engine.errors import InputError
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.testing import discovery, report, suite
+from agentpacks.engine.testing.report import Verdict
+from agentpacks.engine.testing.workshop import Workshop
+
+_CELLS = {
+    "pass": ("pass", "green"),
+    "fail": ("FAIL", "red"),
+    "error": ("ERROR", "red"),
+    "limit": ("limit", "yellow"),
+    "offline": ("-", "dim"),
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("packs", metavar="PACK", nargs="*", help="a name, folder or file (default: every pack)")
+    add("--target", "-t", action="extend", type=split_names, default=[], help="or one column")
+    add("--live", action="store_true", help="in the real hosts, against a scripted model")
+    add("-k", metavar="TEXT", dest="text", default="", help="only scenarios whose name has this")
+    add("--jobs", "-j", type=int, default=min(os.cpu_count() or 1, 4), help="how many at a time")
+    add("--global", "-g", dest="user", action="store_true", help="your own packs")
+    add("--junit", metavar="FILE", type=Path, help="also write a JUnit report")
+    add("--json", action="store_true", help="report as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    started = time.monotonic()
+    choices = discovery.Choices(Scope.find(args.user))
+    every = choices.scenarios(args.packs, Path.cwd())
+    scenarios = [scenario for scenario in every if args.text.lower() in scenario.name.lower()]
+    if not scenarios:
+        none = "There are no scenarios. Write them in a pack's tests/ folder, as NAME.yaml."
+        raise InputError(f"No scenario has {args.text!r} in its name." if every else none)
+    drivers = discovery.drivers(args.target or choices.targets, args.live)
+    with Workshop() as workshop:
+        workshop.prepare(scenarios)
+        playing = suite.play_all(workshop, scenarios, drivers, max(args.jobs, 1))
+        verdicts = _gather(playing, len(scenarios) * len(drivers))
+    if args.json:
+        print_json(report.as_json(verdicts))
+    else:
+        _show(verdicts, [driver.name for driver in drivers])
+        print(f"\n{report.summary(verdicts)} in {time.monotonic() - started:.1f} s.")
+    if args.junit:
+        args.junit.parent.mkdir(parents=True, exist_ok=True)
+        args.junit.write_bytes(report.junit(verdicts))
+    return int(any(verdict.is_bad for verdict in verdicts))
+
+
+def _gather(playing: Iterable[Verdict], total: int) -> list[Verdict]:
+    verdicts: list[Verdict] = []
+    for verdict in playing:
+        verdicts.append(verdict)
+        if sys.stderr.isatty():
+            progress = f"{len(verdicts)}/{total} {brief(verdict.scenario.name, 60)}"
+            print("\r\x1b[K" + progress * (len(verdicts) < total), end="", file=sys.stderr)
+    return verdicts
+
+
+def _show(verdicts: Sequence[Verdict], hosts: Sequence[str]) -> None:
+    rows = [verdicts[start : start + len(hosts)] for start in range(0, len(verdicts), len(hosts))]
+    cells = [[brief(_title(row[0])), *(paint(*_CELLS[v.status]) for v in row)] for row in rows]
+    print(table(cells, ["scenario", *hosts]))
+    notes = [f"{v.host}, {name}: {text}" for v in verdicts for name, text in v.limits.items()]
+    notes += [
+        f"{_title(v)} is offline only. {v.message}" for v in verdicts if v.status == "offline"
+    ]
+    for note in dict.fromkeys(notes):
+        print(paint("note:", "yellow"), note)
+    # What goes wrong in the same way on several hosts, or for want of one host, is told once.
+    alike: dict[tuple[str, str], list[Verdict]] = {}
+    for verdict in verdicts:
+        if verdict.is_bad:
+            alike.setdefault((verdict.place * bool(verdict.line), verdict.message), []).append(
+                verdict
+            )
+    for first, *others in alike.values():
+        names = ", ".join(dict.fromkeys(verdict.host for verdict in (first, *others)))
+        heading = f"{_title(first)} ({names})" if first.line else names
+        print(f"\n{paint(*_CELLS[first.status])} {paint(heading, 'bold')}")
+        print(first.details if first.line else first.message)
+
+
+def _title(verdict: Verdict) -> str:
+    return f"{verdict.scenario.pack}: {verdict.scenario.name}"

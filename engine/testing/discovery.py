@@ -1,0 +1,106 @@
+"""Finds the packs to test, their scenarios, and the hosts to play them on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from agentpacks.engine import plugins
+from agentpacks.engine.errors import InputError, suggest
+from agentpacks.engine.model.document import read_yaml, shown
+from agentpacks.engine.model.pack import Choice
+from agentpacks.engine.model.project import read_config
+from agentpacks.engine.model.schema import as_list
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.model.sources import locate
+from agentpacks.engine.model.validate import Report
+from agentpacks.engine.runtime import places
+from agentpacks.engine.testing.driver import Driver
+from agentpacks.engine.testing.reading import read_scenarios
+from agentpacks.engine.testing.scenario import Scenario, Subject
+
+
+class Choices:
+    """What a project's `packs.yaml` says that matters to a test."""
+
+    def __init__(self, scope: Scope) -> None:
+        report = Report()
+        config, place = read_config(scope, report)
+        report.raise_any()
+        entries = config.get("packs", {name: {} for name in plugins.default_packs()})
+        self.targets: list[str] = as_list(config.get("targets"))
+        self.folders = {
+            name: locate(Choice(name, entry, place.at("packs", name)), scope).resolve()
+            for name, entry in entries.items()
+        }
+
+    def scenarios(self, words: Sequence[str], cwd: Path) -> list[Scenario]:
+        """Each word is a pack's name, its folder, or one scenario file.
+
+        With none: the pack around `cwd`, or else all of the project's.
+        """
+        report = Report()
+        found: list[Scenario] = []
+        for path in dict.fromkeys([self._path(word) for word in words] or self._unnamed(cwd)):
+            is_file = path.is_file()
+            subject = self._subject(path.parent.parent if is_file else path)
+            for file in [path] if is_file else _files(path):
+                with report.catching():
+                    found += read_scenarios(file, subject, report)
+            if words and not is_file and not _files(path):
+                message = f"{subject.name} has no scenarios. Write them in {shown(path)}/tests/."
+                raise InputError(message)
+        report.raise_any()
+        return found
+
+    def _unnamed(self, cwd: Path) -> Iterable[Path]:
+        root = Path(places.project_root(str(cwd)))
+        for folder in (cwd, *(parent for parent in cwd.parents if parent.is_relative_to(root))):
+            if (folder / "pack.yaml").is_file():
+                return [folder]
+        return self.folders.values()
+
+    def _path(self, word: str) -> Path:
+        known = {**plugins.pack_folders(), **self.folders}
+        path = known.get(word) or Path(word).resolve()
+        if path.name == "pack.yaml" or (path.name == "tests" and path.is_dir()):
+            path = path.parent
+        if ((path.parent.parent if path.is_file() else path) / "pack.yaml").is_file():
+            return path
+        if word in known or path.exists():
+            raise InputError(
+                f"{word} is neither a folder with a pack.yaml nor a file in its tests/."
+            )
+        raise InputError(f"Unknown pack {word!r}. {suggest(word, known)}")
+
+    def _subject(self, folder: Path) -> Subject:
+        name = next((name for name, path in self.folders.items() if path == folder), None)
+        if name is None:
+            data = read_yaml(folder / "pack.yaml")[0]
+            name = str(data.get("name") or folder.name) if isinstance(data, dict) else folder.name
+        return Subject(name, folder, self.folders)
+
+
+def _files(pack: Path) -> list[Path]:
+    return sorted(f for f in pack.glob("tests/*") if f.suffix.lower() in (".yaml", ".yml"))
+
+
+def scenarios_in(path: Path) -> list[Scenario]:
+    """Of a pack's folder or one of its files, in whichever project holds it."""
+    scope = Scope(Path(places.project_root(str(path.parent))))
+    return Choices(scope).scenarios([str(path)], path)
+
+
+def drivers(names: Sequence[str], live: bool) -> list[Driver]:
+    """Each name is a target, or one of its columns. With none, all that are installed."""
+    targets = plugins.targets()
+    if names and set(names) <= targets.keys():
+        targets = {name: targets[name] for name in names}
+    every = [driver for target in targets.values() for driver in target.drivers(live)]
+    known = {*targets, *(driver.name for driver in every)}
+    for name in names:
+        if name not in known:
+            raise InputError(f"Unknown target {name!r}. {suggest(name, known)}")
+        if not any(name in (driver.name, driver.target.name) for driver in every):
+            raise InputError(f"The target {name} has no {'live ' * live}driver to test it with.")
+    return [d for d in every if not names or d.name in names or d.target.name in names]

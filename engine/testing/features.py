@@ -1,0 +1,56 @@
+"""What a scenario can need of a host. These are also keys of a target's `limits`."""
+
+from agentpacks.engine.runtime.events import EVENTS, TOOL_INPUTS
+
+# The rows of the table in docs/hosts.md.
+FEATURES = {
+    "instructions": "Instructions in the context",
+    "skills": "Skills, listed and typed",
+    "commands": "Commands answered with no model turn",
+    "status": "Status line",
+    "expose": "A pack's tools, offered to the model",
+    "mcp": "MCP servers",
+    "side-call": "Side calls with `ctx.model`",
+    "workflows": "Workflows",
+    "subagents": "Subagents, with rules inside them",
+    "agent-tools": "An agent's list of tools",
+    "mention": "An `@file` mention judged as a read",
+    "usage": "Token counts in `event.usage`",
+    "session.start": "",
+    "session.start:context": "",
+    "prompt": "",
+    "prompt:context": "",
+    "prompt:deny": "",
+    "prompt:notify": "",
+    "tool.before": "",
+    "tool.before:deny": "",
+    "tool.before:ask": "",
+    "ask-reason": "The question shows the rule's reason",
+    "tool.before:rewrite": "",
+    "tool.before:context": "",
+    "tool.before:notify": "",
+    "tool.before:hook": "",
+    "tool.after": "",
+    "tool.after:rewrite": "",
+    "failed-output": "Rewriting a failed command's output",
+    "tool.after:context": "",
+    "tool.after:notify": "",
+    "agent.start": "",
+    "agent.start:context": "",
+    "agent.end": "",
+    "agent.end:continue": "",
+    "compact": "",
+    "compact:context": "",
+    "waiting": "",
+    "turn.end": "",
+    "turn.end:continue": "",
+    "turn.end:notify": "",
+    "session.end": "",
+}
+
+NEEDS = (
+    *FEATURES,
+    *(f"{event}:{action}" for event in EVENTS for action in ("notify", "set", "call", "hook")),
+    *(f"tool:{tool}" for tool in TOOL_INPUTS),
+    "subfolder",
+)
