@@ -105,9 +105,14 @@ def _check_room(job: Comparison) -> None:
     going = {change.spot.real for change in changes if change.after is None}
     for obstacle in {c.spot.obstacle for c in changes if c.spot.obstacle}:
         real = os.path.realpath(job.disk.scope.root / obstacle)
-        inside = {f"{folder}/{name}" for folder, _, names in os.walk(real) for name in names}
-        if not (inside if os.path.isdir(real) else {real}) <= going:
+        if not _all_but_folders(real) <= going:
             raise PacksError(f"{obstacle} is in the way, and packs did not write it. Move it.")
+
+
+def _all_but_folders(real: str) -> set[str]:
+    if os.path.islink(real) or not os.path.isdir(real):
+        return {real}
+    return {path for name in os.listdir(real) for path in _all_but_folders(f"{real}/{name}")}
 
 
 def _compare_folders(job: Comparison) -> None:

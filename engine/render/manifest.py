@@ -99,7 +99,6 @@ class Manifest:
     files: dict[str, list[OwnedFile]] = field(default_factory=dict)
     originals: dict[str, TakenFile] = field(default_factory=dict)
     edits: dict[str, list[EditRecord]] = field(default_factory=dict)
-    data: bytes | None = None  # as read
     merged: bool = False  # it has conflict markers
     interrupted: bool = False
 
@@ -112,10 +111,7 @@ class Manifest:
             except (FileNotFoundError, NotADirectoryError):
                 continue
             manifest._load(data, f"{scope.store}/{name}")
-            if name == NAME:
-                manifest.data = data
-            else:
-                manifest.interrupted = True
+            manifest.interrupted = name == NEXT_NAME
         return manifest
 
     def add(self, records: Iterable[Record]) -> None:
@@ -153,9 +149,9 @@ class Manifest:
 
     def _load(self, data: bytes, name: str) -> None:
         try:
-            self.merged = self.merged or has_conflict_markers(data)
+            self.merged |= (conflicted := has_conflict_markers(data))
             text = data.decode("utf-8-sig")
-            whole = _both_sides(text) if has_conflict_markers(data) else json.loads(text)
+            whole = _both_sides(text) if conflicted else json.loads(text)
             self.version = whole["version"]
             if whole["format"] > FORMAT or _numbers(self.version) > _numbers(VERSION):
                 raise PacksError(
@@ -179,7 +175,7 @@ def unix_lines(data: bytes) -> bytes:
 
 
 def has_conflict_markers(data: bytes) -> bool:
-    return b"\n>>>>>>> " in data and b"\n=======" in data and b"\n<<<<<<< " in b"\n" + data
+    return b"\n>>>>>>>" in data and b"\n=======" in data and b"\n<<<<<<<" in b"\n" + data
 
 
 def _both_sides(text: str) -> dict[str, Any]:

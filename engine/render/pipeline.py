@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentpacks.engine import plugins
 from agentpacks.engine.errors import InputError, PacksError, suggest
 from agentpacks.engine.model.scope import Scope
-from agentpacks.engine.render import gitignore
+from agentpacks.engine.render import backups, gitignore
 from agentpacks.engine.render.adoption import Adoptions, find_adoptions
 from agentpacks.engine.render.apply import apply, locked
 from agentpacks.engine.render.compare import compare
@@ -45,6 +46,9 @@ def load_bundle(scope: Scope, only: Sequence[str] | None = None) -> tuple[Bundle
     from agentpacks.engine.model.project import load_project
     from agentpacks.engine.render.compile import compile_bundle
 
+    if not scope.user and scope.root.resolve() == Path.home().resolve():
+        # The hosts would read this project's hooks as the user's, in every other project.
+        raise InputError("Your home folder is not a project. Add --global, or go to a project.")
     project = load_project(scope, only=only)
     return compile_bundle(project), project.targets
 
@@ -94,7 +98,11 @@ def uninstall(
         plans = _plan_what_stays(scope, installed, staying) if going and staying else {}
         owners = {*going, *plans} if staying else {*going, RUNTIME}
         job = Comparison(_fenced(scope, installed), old, owners, Adoptions(), force)
-        return _finish(job, plans, write)
+        report = _finish(job, plans, write)
+    kept = f"{scope.store}/{backups.FOLDER}"
+    if write and not staying and (scope.root / kept).exists():
+        report.notes.append(f"{kept} holds files of yours. Delete it when you are done with them.")
+    return report
 
 
 @contextmanager

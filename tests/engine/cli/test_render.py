@@ -123,6 +123,12 @@ def test_the_users_scope_leaves_the_project_alone(project, home):
     assert os.listdir(home / ".config/packs") == ["packs.yaml"]
 
 
+def test_the_home_folder_is_no_project(team, monkeypatch):
+    monkeypatch.setenv("HOME", str(team.root))
+    result = team.packs("render")
+    assert result.code == 2 and "--global" in result.err and not (team.root / ".claude").exists()
+
+
 @pytest.mark.slow
 def test_watch_renders_each_change_and_outlives_a_mistake(team):
     start = "from agentpacks.engine.cli.main import main; raise SystemExit(main())"

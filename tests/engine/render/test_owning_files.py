@@ -144,7 +144,7 @@ def test_a_hand_edit_stops_everything_until_forced(site, step):
         step(site)
     assert site.snapshot(times=True) == before
     step(site, force=True)
-    site.uninstall()
+    assert "holds files of yours" in site.uninstall().notes[-1]
     assert site.backups() == [b"edited\n"] and not site.has(".fake")
 
 
@@ -335,3 +335,10 @@ def test_a_manifest_cannot_claim_the_whole_gitignore(site):
     site.write({MANIFEST: site.read(MANIFEST).replace(".packs/run.py", ".gitignore")})
     site.uninstall(force=True)
     assert site.read(".gitignore") == "dist/\n"
+
+
+def test_a_folder_that_holds_only_a_link_is_still_in_the_way(site):
+    (site.root / SKILL).mkdir(parents=True)
+    (site.root / SKILL / "link").symlink_to(site.root)
+    with pytest.raises(PacksError, match="in the way"):
+        site.render(skill())
