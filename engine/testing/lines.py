@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from agentpacks.engine.testing.conversation import Json
 from agentpacks.engine.testing.process import HostError, Process
@@ -23,7 +24,7 @@ class LineClient:
     def __init__(self, process: Process) -> None:
         self.process, self._last_id = process, 0
 
-    def send(self, message: Json, model: SideCall | None = None) -> Json:
+    def send(self, message: Json, model: SideCall | None = None) -> Any:
         self._last_id += 1
         self.process.send({"id": self._last_id, "message": message})
         timeout = self.process.timeout
@@ -37,4 +38,4 @@ class LineClient:
             elif "error" in note:
                 raise HostError(f"The runtime failed: {note['error']}")
             else:
-                return dict(note["reply"] or {})
+                return note["reply"] or {}

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 from agentpacks.engine.runtime.events import Outcome
@@ -97,7 +98,7 @@ class Simulation(Session):
     def on_end(self) -> Outcome:
         return Outcome()
 
-    def post(self, message: Json, side_calls: bool = True) -> Json:
+    def post(self, message: Json, side_calls: bool = True) -> Any:
         """Send one of the shim's messages to the rendered runtime, and return its reply."""
         if self._client is None:
             command = launcher(self.store, "--serve", self.stage.driver.target.name)

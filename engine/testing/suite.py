@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+import traceback
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -40,9 +41,10 @@ def play(workshop: Workshop, scenario: Scenario, driver: Driver) -> Verdict:
             driver.check()
             with workshop.stage(scenario, driver) as stage:
                 lacking = _play_on(stage, verdict)
-    except PacksError as error:
+    except Exception as error:  # a bug in one target's driver must not cost the whole table
         if not verdict.is_bad:
-            verdict.status, verdict.message = "error", str(error)
+            cause = str(error) if isinstance(error, PacksError) else traceback.format_exc()
+            verdict.status, verdict.message = "error", cause
     verdict.limits = {feature: driver.limits[feature] for feature in sorted(lacking)}
     if lacking and not verdict.is_bad:
         verdict.status = "limit"
