@@ -1,0 +1,116 @@
+"""The messages that the extension would send, with no host."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any
+
+from agentpacks.engine.runtime.events import Outcome
+from agentpacks.engine.testing.conversation import Json, Result, Use
+from agentpacks.engine.testing.simulation import Simulation, Thread
+from agentpacks.engine.testing.stage import Stage
+from agentpacks.targets.cave.plan import CONFIG
+from agentpacks.targets.cave.wire.calls import KINDS, decode_input
+
+
+def with_attachments(text: str, stage: Stage) -> str:
+    """The prompt that the host makes of `@file` on its command line, the one place it reads one."""
+    files = [(path, path.read_bytes().decode(errors="replace")) for path in stage.mentions(text)]
+    return "".join(f'<file name="{path}">\n{content}\n</file>\n' for path, content in files) + text
+
+
+class SimulatedSession(Simulation):
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        self._base = stage.project / ".cave"
+        self._config = json.loads((self._base / CONFIG).read_bytes())
+
+    def on_start(self, source: str) -> Outcome:
+        return _outcome(self._send("session_start", history=bool(self.main.history)))
+
+    def on_prompt(self, text: str) -> Outcome:
+        typed = re.match(r"/(\S+)", text)
+        named = (c for c in self._config["commands"] if typed and c["name"] == typed[1])
+        command, whole = next(named, None), with_attachments(text, self.stage)
+        if command:
+            whole = text
+        elif whole == text and "input" not in self._config["sends"]:
+            return Outcome()
+        return _outcome(self._send("input", text=whole, command=command, base=str(self._base)))
+
+    def on_request(self, thread: Thread) -> list[str]:
+        block = self._offer("instructions", thread).get("block")
+        return [block] if block else []
+
+    def on_call(self, use: Use, thread: Thread) -> Outcome:
+        reply = self._report("tool_call", use, thread)
+        outcome = _outcome(reply)
+        if "input" in reply:
+            outcome.input = decode_input(use.native.name, reply["input"])
+        return outcome
+
+    def on_result(self, use: Use, result: Result, thread: Thread) -> Outcome:
+        output = result.output
+        if use.call.tool == "shell":
+            output = output or "(no output)"
+            output += f"\n\nCommand exited with code {result.exit}" if result.exit else ""
+        fields = {"output": output, "failed": bool(result.exit)}
+        return _outcome(self._report("tool_result", use, thread, **fields))
+
+    def on_pack_tool(self, use: Use, thread: Thread) -> Result:
+        reply = self._send("execute", thread, **_describe(use))
+        if "failure" in reply:
+            return Result(reply["failure"], 1)
+        return Result("\n".join(part["text"] for part in reply["content"]))
+
+    def on_delegate(self, thread: Thread) -> Outcome:
+        return _outcome(self._send("session_start", thread))
+
+    def on_stop(self, reply: str, thread: Thread) -> Outcome:
+        usage = [
+            {**r.usage, "cacheRead": r.usage.get("cache_read", 0), "model": "scripted"}
+            for r in thread.replies
+        ]
+        return _outcome(self._offer("agent_end", thread, reply=reply, usage=usage))
+
+    def on_compact(self) -> Outcome:
+        return _outcome(self._offer("compact"))
+
+    def on_end(self) -> Outcome:
+        return _outcome(self._offer("session_shutdown"))
+
+    def status(self) -> str:
+        return str(self._offer("status", facts={"model": "scripted"}).get("text", ""))
+
+    def _report(self, kind: str, use: Use, thread: Thread, **fields: Any) -> Json:
+        watched = KINDS.get(use.native.name, use.call.tool) in self._config["watches"][kind]
+        return self._send(kind, thread, **_describe(use), **fields) if watched else {}
+
+    def _offer(self, kind: str, thread: Thread | None = None, **fields: Any) -> Json:
+        """Send a message if some pack has a use for it."""
+        return self._send(kind, thread, **fields) if kind in self._config["sends"] else {}
+
+    def _send(self, kind: str, thread: Thread | None = None, **fields: Any) -> Json:
+        thread = thread or self.main
+        origin = {"session": self.id, "cwd": str(self.stage.cwd), "ui": not thread.agent}
+        agent = {"agent": thread.agent, "agent_id": thread.id}
+        return self.post({"type": kind, **origin, **agent, **fields})
+
+
+def _describe(use: Use) -> Json:
+    address = {"server": use.call.server, "method": use.call.method} if use.call.server else {}
+    return {"id": use.id, **use.native._asdict(), **address}
+
+
+def _outcome(reply: Json) -> Outcome:
+    outcome = Outcome()
+    for decision in ("ask", "deny"):
+        if decision in reply:
+            outcome.object(decision, reply[decision])
+    for key in ("context", "notices"):
+        setattr(outcome, key, [reply[key]] if key in reply else [])
+    for key in ("output", "answer", "prompt"):
+        setattr(outcome, key, reply.get(key))
+    outcome.keep_going = reply.get("keep_going", "")
+    return outcome

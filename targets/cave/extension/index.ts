@@ -1,0 +1,272 @@
+// Written by `packs render`. It carries the host's events to Python, which decides, and acts on
+// the replies. Plain JavaScript: as `.js` it would load differently under "type": "module".
+import { randomUUID } from "node:crypto"
+import { existsSync, readFileSync } from "node:fs"
+import { homedir } from "node:os"
+import { dirname, join, resolve } from "node:path"
+import { fileURLToPath } from "node:url"
+import { Client, isGuarded } from "./client.ts"
+import * as host from "./host.ts"
+
+const HERE = dirname(fileURLToPath(import.meta.url))
+
+// The project's copy and the user's both run, in that order, so that the guards of both apply.
+// Through this they give each name one owner, expand a command once and ask a question once.
+const shared = (globalThis[Symbol.for("packs.cave")] ??= { owners: new Map() })
+
+function claim(kind, name) {
+  const key = `${kind} ${name}`
+  if (!shared.owners.has(key)) shared.owners.set(key, HERE)
+  return shared.owners.get(key) === HERE
+}
+
+function release() {
+  for (const [key, owner] of shared.owners) if (owner === HERE) shared.owners.delete(key)
+}
+
+class Binding {
+  agent = host.subagentName()
+  agentId = this.agent ? randomUUID() : ""
+  bridged = new Map() // the model's name for a tool -> its server and method
+  faults = new Set()
+  closed = false
+
+  constructor(api) {
+    this.api = api
+    this.config = JSON.parse(readFileSync(join(HERE, "config.json"), "utf8"))
+    this.root = this.config.user ? homedir() : resolve(HERE, "../../..")
+    this.client = new Client(resolve(this.root, this.config.store, "run.py"), "cave", this.root)
+  }
+
+  wants(type) {
+    return this.config.sends.includes(type)
+  }
+
+  /** Never throws: a handler that throws would block every tool. */
+  async send(type, ctx, fields = {}) {
+    if (this.closed) return { fault: "The session has ended." }
+    const session = (this.agent && process.env.PACKS_CAVE_SESSION) || ctx.sessionManager.getSessionId()
+    const origin = { session, cwd: ctx.cwd, agent: this.agent, agent_id: this.agentId, ui: ctx.hasUI }
+    try {
+      const message = { type, ...origin, ...fields }
+      const reply = await this.client.send(message, (call) => host.sideCall(ctx, call))
+      if (reply.notices) host.warn(ctx, reply.notices)
+      return reply
+    } catch (error) {
+      if (!this.faults.has(error.message)) host.warn(ctx, error.message)
+      this.faults.add(error.message)
+      return { fault: error.message }
+    }
+  }
+
+  /** Why the call or prompt must not go ahead, if it must not. */
+  async refusal(reply, ctx, id) {
+    if (!reply.ask) return reply.deny
+    const question = `${id} ${reply.ask}`
+    if (shared.approved !== question && !(await ctx.ui.confirm("Allow this?", reply.ask))) return reply.declined
+    shared.approved = question
+  }
+
+  tellModel(ctx, content) {
+    const deliverAs = ctx.isIdle() ? "nextTurn" : "steer"
+    if (content) this.api.sendMessage({ customType: "packs", content, display: false }, { deliverAs })
+  }
+
+  guards(tool) {
+    return isGuarded(this.config.guarded, tool, this.agent)
+  }
+
+  allows(name) {
+    const limit = this.config.agents.find((agent) => agent.name === this.agent)?.tools
+    return !limit || !claim("agent", this.agent) || new RegExp(limit).test(name)
+  }
+}
+
+export default function (api) {
+  const packs = new Binding(api)
+  for (const bind of [bindSession, bindBridge, bindInput, bindInstructions, bindTools, bindStop, bindStatus]) {
+    bind(api, packs)
+  }
+}
+
+function bindSession(api, packs) {
+  api.on("session_start", async (event, ctx) => {
+    if (packs.started) return
+    packs.started = true
+    if (!packs.agent) process.env.PACKS_CAVE_SESSION = ctx.sessionManager.getSessionId()
+    for (const { name } of packs.config.agents) claim("agent", name)
+    const history = ctx.sessionManager.getEntries().some((entry) => entry.type === "message")
+    packs.tellModel(ctx, (await packs.send("session_start", ctx, { history })).context)
+  })
+
+  // Started in a workspace, the host has not seen the root's folders.
+  api.on("resources_discover", (event) => {
+    if (packs.config.user || resolve(event.cwd) === packs.root) return
+    const found = (name) => [join(packs.root, ".cave", name)].filter(existsSync)
+    return { skillPaths: found("skills"), promptPaths: found("prompts") }
+  })
+
+  api.on("session_before_compact", async ({ preparation }, ctx) => {
+    if (packs.wants("compact")) host.tellSummariser(preparation, (await packs.send("compact", ctx)).context)
+  })
+
+  api.on("session_shutdown", async (event, ctx) => {
+    if (packs.wants("session_shutdown")) await packs.send("session_shutdown", ctx)
+    packs.closed = true
+    release()
+    await packs.client.close()
+  })
+}
+
+// The host offers the model no MCP server, so each tool is registered with it here.
+function bindBridge(api, packs) {
+  function register({ name, description, parameters, ...address }) {
+    if (packs.bridged.has(name) || !packs.allows(name) || !claim("tool", name)) return
+    packs.bridged.set(name, address)
+    const execute = async (id, input, signal, onUpdate, ctx) => {
+      const reply = await host.unlessAborted(signal, packs.send("execute", ctx, { ...address, input }))
+      if (reply.fault || reply.failure) throw new Error(reply.fault || reply.failure)
+      return { content: reply.content, details: {} }
+    }
+    api.registerTool({ name, label: name, description, parameters, execute })
+  }
+
+  api.on("session_start", (event, ctx) => {
+    packs.config.tools.forEach(register)
+    const servers = packs.config.servers.filter((server) => claim("server", server.name))
+    // Not awaited: the servers start while the user types.
+    packs.ready ??= servers.length && packs.send("servers", ctx, { servers }).then(({ tools }) => tools?.forEach(register))
+  })
+}
+
+function bindInput(api, packs) {
+  const commands = new Map(packs.config.commands.map((command) => [command.name, command]))
+
+  // Registering only puts a name in the menu: every command is carried out by `input` below.
+  // Print mode has no menu, and would exit before a turn that a handler starts.
+  api.on("session_start", (event, ctx) => {
+    for (const { name, description, prompt_file } of commands.values()) {
+      if (!claim("command", name) || prompt_file || !ctx.hasUI) continue
+      const handler = async (args) => {
+        shared.resent = `/${name} ${args}`.trimEnd()
+        api.sendUserMessage(shared.resent, { deliverAs: "followUp" })
+      }
+      api.registerCommand(name, { description, handler })
+    }
+  })
+
+  api.on("input", async (event, ctx) => {
+    await packs.ready
+    if (packs.agent) return void api.setActiveTools(api.getActiveTools().filter((name) => packs.allows(name)))
+    const expanded = shared.expansion?.prompt === event.text && shared.expansion.by !== HERE
+    const text = expanded ? shared.expansion.typed : event.text
+    if (event.source === "extension" && text !== shared.resent) return
+    const command = expanded ? undefined : commands.get(/^\/(\S+)/.exec(text)?.[1])
+    const attaches = text.includes('<file name="')
+    if (!packs.wants("input") && !command && !attaches) return
+
+    const reply = await packs.send("input", ctx, { text, command, base: resolve(HERE, "../..") })
+    const needsPython = (command && !command.prompt_file) || (attaches && packs.guards("read"))
+    const refusal = reply.fault ? needsPython && reply.fault : await packs.refusal(reply, ctx, text)
+    if (refusal) host.warn(ctx, refusal)
+    else packs.tellModel(ctx, reply.context)
+    await packs.showStatus?.(ctx)
+    if (reply.answer) host.show(ctx, reply.answer)
+    if (refusal || "answer" in reply) return { action: "handled" }
+    if (!reply.prompt) return
+    shared.expansion = { typed: text, prompt: reply.prompt, by: HERE }
+    return { action: "transform", text: reply.prompt }
+  })
+}
+
+function bindInstructions(api, packs) {
+  if (!packs.wants("instructions")) return
+  let turn
+
+  api.on("before_agent_start", async (event, ctx) => {
+    const reply = await packs.send("instructions", ctx, { system: event.systemPrompt, style: packs.config.style })
+    turn = reply.fault ? undefined : reply
+    return turn && { systemPrompt: turn.system + turn.block }
+  })
+
+  // The host fixes the system prompt for a whole turn, but a tool call can change what is in force.
+  api.on("before_provider_request", async ({ payload }, ctx) => {
+    if (!turn) return
+    const { block = turn.block } = await packs.send("instructions", ctx)
+    if (block !== turn.block) return host.replaceInSystemPrompt(payload, turn, block)
+  })
+}
+
+function bindTools(api, packs) {
+  const held = new Map() // by call: context from before it, which goes out with its result
+  const kind = (name) => packs.config.kinds[name] ?? (name.startsWith("mcp__") ? "mcp" : "other")
+  const isWatched = (event) => packs.config.watches[event.type].includes(kind(event.toolName))
+  const describe = ({ toolCallId, toolName, input }) => ({ id: toolCallId, name: toolName, input, ...packs.bridged.get(toolName) })
+
+  function isRefusedBlind({ toolName, input }) {
+    const tool = kind(toolName)
+    const leaves = tool === "agent" && JSON.stringify(input).includes('"cwd":')
+    if (leaves && Object.keys(packs.config.guarded).length) return true
+    return packs.guards(tool) || (tool === "read" && /SKILL\.md$/.test(input.path) && packs.guards("skill"))
+  }
+
+  api.on("tool_call", async (event, ctx) => {
+    if (!packs.allows(event.toolName)) return { block: true, reason: `${packs.agent} may not use ${event.toolName}.` }
+    if (!isWatched(event)) return
+    const reply = await packs.send("tool_call", ctx, describe(event))
+    const reason = reply.fault ? isRefusedBlind(event) && reply.fault : await packs.refusal(reply, ctx, event.toolCallId)
+    if (reason) return { block: true, reason }
+    if (reply.input) Object.assign(event.input, reply.input)
+    if (reply.context) held.set(event.toolCallId, reply.context)
+  })
+
+  api.on("tool_result", async (event, ctx) => {
+    const result = { output: host.textOf(event.content), failed: event.isError }
+    const reply = isWatched(event) ? await packs.send("tool_result", ctx, { ...describe(event), ...result }) : {}
+    const notes = [held.get(event.toolCallId), reply.context].filter(Boolean)
+    held.delete(event.toolCallId)
+    if ("output" in reply || notes.length) return host.changeResult(event, reply.output, notes)
+  })
+}
+
+function bindStop(api, packs) {
+  if (!packs.wants("agent_end")) return
+  let uncounted = []
+
+  api.on("session_start", async (event, ctx) => {
+    if (!ctx.hasUI) shared.patient ??= await host.makePrintModeWait()
+  })
+
+  api.on("agent_end", async (event, ctx) => {
+    const replies = event.messages.filter((message) => message.role === "assistant")
+    uncounted.push(...replies.map(({ usage, model }) => ({ ...usage, model })))
+    const last = replies.at(-1)
+    if (!last || ["aborted", "error"].includes(last.stopReason)) return
+    const usage = uncounted
+    uncounted = []
+    const { keep_going, context } = await packs.send("agent_end", ctx, { reply: host.textOf(last.content), usage })
+    packs.tellModel(ctx, context)
+    if (!keep_going) return
+    api.sendMessage({ customType: "packs", content: keep_going, display: true }, { triggerTurn: true, deliverAs: "followUp" })
+  })
+}
+
+function bindStatus(api, packs) {
+  if (!packs.wants("status")) return
+  const key = packs.config.user ? "packs-user" : "packs"
+  let latest = 0
+
+  packs.showStatus = async (ctx) => {
+    if (!ctx.hasUI) return
+    const mine = ++latest
+    const { text } = await packs.send("status", ctx, { facts: host.facts(ctx) })
+    if (mine !== latest || packs.closed) return
+    ctx.ui.setWidget(key, text ? text.split("\n") : undefined, { placement: "belowEditor" })
+  }
+
+  for (const name of ["session_start", "agent_end", "session_compact", "model_select"]) {
+    api.on(name, (event, ctx) => packs.showStatus(ctx))
+  }
+  // Not awaited: the next tool call would wait for it.
+  api.on("turn_end", (event, ctx) => void (event.toolResults.length && packs.showStatus(ctx)))
+}

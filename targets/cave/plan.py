@@ -1,0 +1,216 @@
+"""The `.cave` tree: native skills, prompts and agents, and the extension with its table."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from agentpacks.engine.errors import PacksError
+from agentpacks.engine.model import frontmatter
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.model.types import Agent, Command, Server
+from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.render.plan import Entry, File, Plan
+from agentpacks.engine.render.runtime_files import line_client
+from agentpacks.engine.runtime.events import TOOL_INPUTS
+from agentpacks.targets.cave.wire import bridge
+from agentpacks.targets.cave.wire.calls import KINDS
+from agentpacks.targets.cave.wire.delegation import EXTENSION, user_folder
+
+CONFIG = "extensions/packs/config.json"
+
+# The extension's optional messages, and the keys of `Bundle.uses` that call for each.
+_SENDS = {
+    "input": ("prompt",),
+    "instructions": ("instructions", "style"),
+    "agent_end": ("turn.end", "agent.end"),
+    "compact": ("compact",),
+    "status": ("status",),
+    "session_shutdown": ("session.end",),
+}
+# The terminal UI takes these for itself, and all that start with "export" or "import".
+_BUILT_IN = """act architect cave changelog checkpoint checkpoints clear compact copy cost debug
+fork freeze goal hooks hotkeys login logout mcp memory model name new plan plugins quit recipe
+reload repomap resume rollback scoped-models session settings share skills tokens tree"""
+_PORTABLE = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))\w[\w.-]*", re.IGNORECASE)
+_AGENT_KEYS = ("effort", "isolation", "maxTurns", "background", "omitClaudeMd")
+
+
+def host_folder(scope: Scope) -> str:
+    return scope.relative(user_folder()) if scope.user else ".cave"
+
+
+def plan(bundle: Bundle) -> Plan:
+    base = host_folder(bundle.scope)
+    _refuse_shared_folder(bundle.scope, base)
+    prompts = _prompt_files(bundle, bundle.scope.root / base)
+    agents = {f"agents/{a.name}.md": _agent_file(a, bundle) for a in bundle.agents}
+    result = Plan(notes=list(_notes(bundle)))
+    own = {
+        **{f"prompts/{name}.md": content for name, content in prompts.items()},
+        **agents,
+        **_extension(_config(bundle, set(prompts))),
+    }
+    result.files += [File(f"{base}/{path}", content) for path, content in own.items()]
+    for skill in bundle.skills:
+        folder = f"{base}/skills/{skill.name}"
+        result.files += [File(f"{folder}/{path}", *file) for path, file in skill.files.items()]
+    for workspace in bundle.workspaces:
+        result.files.append(_pointer(workspace))
+        result.files += [File(f"{workspace}/.cave/{path}", text) for path, text in agents.items()]
+    for folder in (base, *(f"{workspace}/.cave" for workspace in bundle.workspaces)):
+        result.entries += _settings(f"{folder}/settings.json")
+    return result
+
+
+def _settings(path: str) -> list[Entry]:
+    return [
+        # The host's own trimming drops error lines from what the rules and the model get to see.
+        Entry(path, ("caveMode", "toolCompression"), False, "replace"),
+        # Unless it is named here, an ignore file or an index.ts in extensions/ hides it silently.
+        Entry(path, ("extensions",), EXTENSION.removeprefix(".cave/"), "append"),
+    ]
+
+
+def _refuse_shared_folder(scope: Scope, base: str) -> None:
+    claude = scope.root / ".claude"
+    parts = ("", "agents", "prompts", "extensions", "settings.json")
+    for path in dict.fromkeys([".cave", *(f"{base}/{part}".rstrip("/") for part in parts)]):
+        ours = scope.root / path
+        if ours.resolve().is_relative_to(claude.resolve()):
+            link, folder = (path, ".claude") if ours.is_symlink() else (".claude", path)
+            raise PacksError(
+                f"{path} and .claude share files through a link, but the two hosts need different "
+                "ones, and Caveman Code renames commands/ to prompts/ when it starts.\n"
+                f"To part them, remove the link with `rm {link}` (the files stay in {folder}), "
+                "rename prompts/ back to commands/ if that has happened, and render again."
+            )
+
+
+def _prompt_files(bundle: Bundle, folder: Path) -> dict[str, bytes]:
+    """Commands that a file can hold, and that so work without Python. The rest are registered."""
+    if (folder / "commands").is_dir() and not (folder / "prompts").exists():
+        return {}  # the host adopts the user's commands/ only while there is no prompts/
+    return {
+        command.name: frontmatter.dump({"description": _menu_text(command)}, command.body)
+        for command in bundle.commands
+        if command.body is not None and not command.runs and _PORTABLE.fullmatch(command.name)
+    }
+
+
+def _menu_text(command: Command) -> str:
+    return f"{command.hint} {command.description}".strip()
+
+
+def _agent_file(agent: Agent, bundle: Bundle) -> bytes:
+    # With no name at all the host would give its default tools; an unknown name gives none.
+    tools = ", ".join(_built_in_tools(agent)) or "none"
+    fields = {"name": agent.name, "description": agent.description or agent.name, "tools": tools}
+    if model := bundle.model_for(agent.model, "cave"):
+        fields["model"] = model
+    fields |= {key: agent.extra[key] for key in _AGENT_KEYS if key in agent.extra}
+    return frontmatter.dump(fields, agent.prompt.strip() or fields["description"])
+
+
+def _built_in_tools(agent: Agent) -> list[str]:
+    wanted = KINDS if agent.tools is None else agent.tools
+    return [name for name, kind in KINDS.items() if kind in wanted or name in wanted]
+
+
+def _tool_limit(agent: Agent) -> str | None:
+    """A regex of its tools' names. The host adds every extension's tools to any agent's list."""
+    if agent.tools is None:
+        return None
+    names = _built_in_tools(agent)
+    for tool in agent.tools:
+        if tool == "mcp" or tool.startswith("mcp__"):
+            server, _, method = tool[5:].partition("__")
+            name = bridge.tool_name(server, method.rstrip("*")) if server else "mcp__"
+            names.append(name if method and not method.endswith("*") else f"{name}.*")
+    return f"^({'|'.join(names)})$"
+
+
+def _config(bundle: Bundle, prompts: set[str]) -> dict[str, Any]:
+    with_files = {skill.name for skill in bundle.skills if len(skill.files) > 1}
+    commands = [
+        {
+            "name": command.name,
+            "description": _menu_text(command),
+            "body": command.body,
+            "runs": command.runs,
+            "prompt_file": command.name in prompts,
+            "folder": command.skill in with_files and f"skills/{command.skill}",
+        }
+        for command in bundle.commands
+    ]
+    return {
+        "user": bundle.scope.user,
+        "store": bundle.scope.store,
+        "sends": [name for name, keys in _SENDS.items() if any(k in bundle.uses for k in keys)],
+        "watches": {
+            "tool_call": _watched(bundle, "tool.before"),
+            "tool_result": _watched(bundle, "tool.after"),
+        },
+        "style": "style" in bundle.uses,
+        "kinds": KINDS,
+        "guarded": dict(bundle.guarded),
+        "agents": [{"name": agent.name, "tools": _tool_limit(agent)} for agent in bundle.agents],
+        "servers": [_launch(server) for server in bundle.servers],
+        "tools": [
+            bridge.definition(tool.pack, tool.name, tool.description, dict(tool.schema))
+            for tool in bundle.tools
+        ],
+        "commands": commands,
+    }
+
+
+def _watched(bundle: Bundle, on: str) -> list[str]:
+    """A delegation always matters: it may lose the guards, and it brings back notices."""
+    wanted = bundle.watched[on]
+    tools = {"agent", *(TOOL_INPUTS if wanted is None else wanted)}
+    return sorted(tools | {"read"} if "skill" in tools else tools)
+
+
+def _launch(server: Server) -> dict[str, Any]:
+    if server.url:
+        return {"name": server.name, "url": server.url, "headers": dict(server.headers)}
+    return {"name": server.name, "command": server.command, "env": dict(server.env)}
+
+
+def _extension(config: dict[str, Any]) -> dict[str, bytes]:
+    """All in one subfolder: the host would load each file lying directly in `extensions/`."""
+    source = Path(__file__).with_name("extension")
+    files = {name: (source / name).read_bytes() for name in ("index.ts", "host.ts")}
+    files["client.ts"] = line_client()
+    table = json.dumps(config, indent=1, ensure_ascii=False) + "\n"
+    return {**{f"extensions/packs/{n}": data for n, data in files.items()}, CONFIG: table.encode()}
+
+
+def _pointer(workspace: str) -> File:
+    path = f"{workspace}/{EXTENSION}"
+    root = Path(os.path.relpath(EXTENSION, os.path.dirname(path))).as_posix()
+    text = f"// Written by `packs render`.\nexport {{ default }} from {json.dumps(root)}\n"
+    return File(path, text.encode())
+
+
+def _notes(bundle: Bundle) -> Iterator[str]:
+    built_in = set(_BUILT_IN.split())
+    for command in bundle.commands:
+        if command.name in built_in or command.name.startswith(("export", "import")):
+            yield (
+                f"/{command.name} runs the host's own command in the terminal UI. "
+                f"Give the pack {command.pack} a `prefix`, or the command an alias."
+            )
+        if bundle.model_for(command.model, "cave"):
+            yield f"/{command.name} runs on the session's model: a command cannot choose one."
+    known = {*KINDS, *KINDS.values(), "mcp"}
+    for agent in bundle.agents:
+        lacking = [t for t in agent.tools or () if t not in known and not t.startswith("mcp__")]
+        if lacking:
+            yield f"The agent {agent.name} goes without {', '.join(lacking)}: no such tool here."
+        if ignored := sorted(agent.extra.keys() - {*_AGENT_KEYS, "color"}):
+            yield f"The agent {agent.name} has front matter that is ignored: {', '.join(ignored)}."

@@ -1,0 +1,49 @@
+"""What all messages have in common, and all replies."""
+
+from __future__ import annotations
+
+from agentpacks.engine.runtime.events import Event, Outcome
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from agentpacks.engine.runtime.core import Runtime
+
+    Json = dict[str, Any]
+
+
+def event(on: str, message: Json, **fields: Any) -> Event:
+    origin = {key: message.get(key, "") for key in ("session", "cwd", "agent", "agent_id")}
+    return Event(on, **origin, **fields)
+
+
+def combine(outcomes: Iterable[Outcome]) -> Outcome:
+    """The objections and texts of several events that are one step of the host's."""
+    whole = Outcome()
+    for outcome in outcomes:
+        if outcome.decision != "allow":
+            whole.object(outcome.decision, outcome.reason)
+        whole.context += outcome.context
+        whole.notices += outcome.notices
+    return whole
+
+
+def texts(outcome: Outcome) -> Json:
+    reply = {"context": "\n\n".join(outcome.context), "notices": "\n".join(outcome.notices)}
+    return {key: text for key, text in reply.items() if text}
+
+
+def verdict(outcome: Outcome, message: Json, runtime: Runtime) -> Json:
+    """`texts`, with any objection. The host's only questions to the user are ours."""
+    reason = outcome.reason or "A rule objects."
+    if outcome.decision == "allow":
+        return texts(outcome)
+    if outcome.decision == "deny":
+        return {**texts(outcome), "deny": reason}
+    if not message.get("ui"):
+        refusal = f"{reason}\nThis needs the user's approval, and nobody can be asked here."
+        return {**texts(outcome), "deny": refusal}
+    outcome.notices += runtime.dispatch(event("waiting", message)).notices
+    return {**texts(outcome), "ask": reason, "declined": f"The user refused this: {reason}"}

@@ -1,0 +1,129 @@
+import json
+import re
+
+import pytest
+
+from agentpacks.targets.cave.plugin import Cave
+from support.cave import pack_files, render
+
+COMMANDS = """
+    commands:
+      plain: {description: "a: b", text: Say $1.}
+      team:ship: {description: Ship, text: Ship it.}
+      aux: {description: A name that Windows keeps, text: Help.}
+      note: {description: Note, notify: Noted.}
+"""
+
+
+def config(project):
+    return json.loads((project.root / ".cave/extensions/packs/config.json").read_text())
+
+
+def diagnose(project):
+    return Cave().diagnose(project.bundle())
+
+
+def test_only_commands_that_a_file_can_hold_get_one(project):
+    render(project, COMMANDS)
+    assert [path.name for path in (project.root / ".cave/prompts").iterdir()] == ["plain.md"]
+    assert {c["name"] for c in config(project)["commands"]} == {"plain", "team:ship", "aux", "note"}
+    assert {path.name for path in (project.root / ".cave/extensions").iterdir()} == {"packs"}
+
+
+def test_the_users_commands_can_still_be_adopted_by_the_host(project):
+    project.write({".cave/commands/mine.md": "Mine."})
+    render(project, COMMANDS)
+    assert not (project.root / ".cave/prompts").exists()
+    assert not any(command["prompt_file"] for command in config(project)["commands"])
+
+
+@pytest.mark.parametrize(
+    ("spec", "sends"),
+    [
+        ("commands: {a: {description: A, text: A.}}", []),
+        ("rules: {a: {on: session.end, notify: Bye.}}", ["session_shutdown"]),
+        ("instructions: {a: {text: A.}}", ["instructions"]),
+    ],
+)
+def test_events_that_no_pack_uses_are_not_sent(project, spec, sends):
+    render(project, spec)
+    assert config(project)["sends"] == sends
+
+
+def test_only_calls_that_a_rule_could_match_are_sent(project):
+    render(project, "rules: {a: {on: tool.before, when: {runs: rm}, deny: No.}}")
+    assert config(project)["watches"] == {"tool_call": ["agent", "shell"], "tool_result": ["agent"]}
+
+
+@pytest.mark.parametrize(
+    ("tools", "listed", "allowed", "refused"),
+    [
+        ("[shell, glob]", "bash, find, ls", "bash", "mcp__docs__find"),
+        ("[mcp__docs]", "none", "mcp__docs__find", "mcp__docs2__find"),
+        ("[mcp__docs__find]", "none", "mcp__docs__find", "mcp__docs__find_all"),
+        ("[mcp]", "none", "mcp__any__thing", "bash"),
+        ("[]", "none", "", "read"),
+    ],
+)
+def test_an_agent_gets_its_tools_and_no_others(project, tools, listed, allowed, refused):
+    render(project, f"agents: {{a: {{description: 'x: y', text: Work., tools: {tools}}}}}")
+    text = (project.root / ".cave/agents/a.md").read_text()
+    assert re.search(f'(?m)^tools: "?{listed}"?$', text)
+    limit = config(project)["agents"][0]["tools"]
+    assert re.search(limit, allowed) and not re.search(limit, refused)
+
+
+def test_the_users_settings_survive_and_come_back(project):
+    before = '{\n  "caveMode": {"toolCompression": true},\n  "extensions": ["mine.ts"]\n}\n'
+    project.write({".cave/settings.json": before})
+    render(project, COMMANDS)
+    settings = project.root / ".cave/settings.json"
+    assert json.loads(settings.read_text()) == {
+        "caveMode": {"toolCompression": False},
+        "extensions": ["mine.ts", "extensions/packs/index.ts"],
+    }
+    assert project.packs("uninstall").code == 0
+    assert settings.read_text() == before
+    assert [path.name for path in (project.root / ".cave").iterdir()] == ["settings.json"]
+
+
+@pytest.mark.parametrize(("link", "folder"), [(".cave", ".claude"), (".claude", ".cave")])
+def test_a_folder_shared_with_claude_code_is_refused(project, link, folder):
+    project.write({f"{folder}/commands/a.md": "A.", **pack_files(COMMANDS)})
+    (project.root / link).symlink_to(folder)
+    done = project.packs("render", "--target=cave")
+    assert done.code == 1 and f"`rm {link}`" in done.err
+    assert [path.name for path in (project.root / folder).iterdir()] == ["commands"]
+
+
+def test_what_the_host_cannot_honour_is_reported(project):
+    spec = """
+    commands:
+      plan: {description: Plan, text: Plan.}
+      export-all: {description: Export, text: Export.}
+      fast: {description: Fast, text: Hurry., model: {cave: some/model}}
+    agents:
+      surfer: {description: Surfs, text: Surf., tools: [fetch]}
+    """
+    done = render(project, spec)
+    for note in ("/plan runs the host's", "/export-all runs", "/fast runs on", "without fetch"):
+        assert note in " ".join((done.out + done.err).split())
+
+
+def test_doctor_finds_a_broken_launcher_and_settings_that_the_host_drops(project, monkeypatch):
+    monkeypatch.setenv("CAVE_BIN", "no-such-host")
+    render(project, COMMANDS)
+    assert [finding.level for finding in diagnose(project)][:2] == ["note", "ok"]
+    project.write(
+        {".packs/run.py": "raise SystemExit('broken')", ".cave/settings.json": "// a\n{}"}
+    )
+    faults = [finding for finding in diagnose(project) if finding.level == "fault"]
+    assert "broken" in faults[0].text and "not strict JSON" in faults[1].text
+    assert all(fault.fix for fault in faults)
+
+
+@pytest.mark.live
+def test_doctor_reads_the_hosts_version(project):
+    render(project, COMMANDS)
+    version = diagnose(project)[0]
+    assert version.level == "ok" and version.text.endswith("0.65.2")
