@@ -1,6 +1,8 @@
-"""Sets the session's level."""
+"""Sets and shows the session's level."""
 
 from __future__ import annotations
+
+import os
 
 from agentpacks.engine.runtime.api import BadInput
 
@@ -48,6 +50,11 @@ def command(args: str, ctx: Context) -> str:
     return f"Caveman: {level}."
 
 
+def card(args: str, ctx: Context) -> str:
+    with open(os.path.join(ctx.folder, "prompts", "help.md"), encoding="utf-8") as file:
+        return f"{file.read()}\nThis session: {ctx.state['level']}."
+
+
 def badge(event: Event, ctx: Context) -> str:
     level = ctx.state["level"]
     return "[CAVEMAN]" if level == "full" else f"[CAVEMAN:{level.upper()}]"
@@ -58,7 +65,7 @@ def _resolve(request: str, level: str, ctx: Context) -> str:
         return request
     if request == triggers.ON and level != OFF:
         return level
-    default: str = configured_level(ctx.cwd, []) or ctx.options["level"]
+    default: str = configured_level(ctx.cwd, []) or ctx.state.default("level")
     return "full" if default == OFF else default
 
 

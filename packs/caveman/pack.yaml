@@ -1,6 +1,6 @@
 name: caveman
 version: 1.0.0
-description: Short replies that keep every technical fact.
+description: Short replies, shrunk shell output and compressed notes, with the tokens counted.
 
 options:
   level:
@@ -11,7 +11,15 @@ options:
 
 state:
   level: {default: "{{ options.level }}", allowed: *levels}
-  settled: {description: The level is no longer open to the user's default., default: false}
+  settled: {description: The level is no longer open to the user's default., default: false, hidden: true}
+  resumed: {default: false, hidden: true}
+  usage: {description: "Reported tokens and turns, by level.", default: {}, hidden: true}
+  turn_uncounted: {default: true, hidden: true}
+  output_chars: {description: "The size of the shell output that was shrunk, before.", default: 0, hidden: true}
+  shrunk_chars: {description: Its size afterwards., default: 0, hidden: true}
+  compressing: {description: The file whose shorter text the model's next reply holds., default: "", hidden: true}
+  compress_checksum: {default: 0, hidden: true}
+  compress_repairs: {default: 0, hidden: true}
 
 instructions:
   ruleset:
@@ -69,11 +77,84 @@ instructions:
       Level wenyan-ultra: whatever the user's language, reply in the shortest literary Chinese (文言文)
       that has only one reading. Like: "`key_for` 闕 locale，補之。"
 
+skills:
+  caveman:
+    description: The caveman reply style and its levels
+    file: prompts/caveman.md
+    hidden: true
+  caveman-commit:
+    description: Write a terse commit message for the staged change
+    file: prompts/commit.md
+  caveman-review:
+    description: Review a diff, one line per finding
+    file: prompts/review.md
+    hint: "[branch, commit or path]"
+  caveman-compress:
+    description: Shorten a prose file in place, with a backup
+    file: prompts/compress.md.j2
+  caveman-help:
+    description: Caveman's levels, commands and settings
+    file: prompts/help.md
+    hidden: true
+
+# None of these has a prompt, so code answers them.
 commands:
   caveman:
     description: Set how short replies are
     hint: "[lite|full|ultra|wenyan|off]"
     call: mode.command
+  caveman-stats:
+    description: Tokens used, by level
+    hint: "[--all] [--since 7d]"
+    call: stats
+  caveman-compress:
+    description: Shorten a prose file in place, with a backup
+    hint: FILE
+    aliases: ["caveman:compress"]
+    call: compress.flow.command
+  caveman-help:
+    description: Caveman's levels, commands and settings
+    call: mode.card
+
+tools:
+  stats:
+    description: The tokens that the host reported, by level
+    call: stats.report
+    params:
+      all: {type: boolean, description: Every session in the history}
+      since: {type: string, description: "Sessions active this recently, such as 24h or 7d"}
+      share: {type: boolean, description: One line}
+      json: {type: boolean, description: The figures as JSON}
+  compress:
+    description: Shorten a prose file in place, with a backup
+    call: compress.flow.compress
+    timeout: 600
+    params:
+      file: {type: string, required: true}
+      candidate: {type: string, description: A file that holds the shorter text}
+  validate:
+    description: List the reasons why a shorter text may not replace its original
+    call: compress.flow.validate
+    params:
+      original: {type: string, required: true}
+      candidate: {type: string, required: true}
+  shrink:
+    description: Take the noise out of a command's output, read from standard input
+    call: shrink.output.shrink
+    timeout: 600
+    params:
+      command: {type: string, default: "", description: The shell line that gave the output}
+      text: {type: string, stdin: true}
+  check-filters:
+    description: Check the output filters, with those that other packs add
+    call: shrink.output.check_filters
+    doctor: true
+
+data:
+  filters: shrink/filters.yaml
+  prompts: prompts/compress.yaml
+
+files: [prompts/help.md]
 
 status:
   badge: {call: mode.badge, when: *active}
@@ -88,3 +169,37 @@ rules:
     # Every request holds one of these words, so other prompts load no Python.
     when: {event.prompt: {matches: '(?i)caveman|normal|brief|terse|tokens|shorter'}}
     call: mode.switch
+
+  note-resume:
+    on: session.start
+    when: {event.source: resume}
+    set: {resumed: true}
+  open-turn:
+    on: prompt
+    set: {turn_uncounted: true}
+  count-tokens:
+    on: [turn.end, agent.end]
+    call: usage.record
+
+  shrink:
+    on: tool.after
+    when:
+      tool: shell
+      not: {state.level: "off"}
+      event.output: {matches: '(?s)\A.{300}'}  # the note would outweigh what less could lose
+    call: shrink.output.after_shell
+    timeout: 60
+  expire-logs:
+    on: session.start
+    call: shrink.logs.expire
+
+  # Where the host has no side call, /caveman-compress has the session's model write the text.
+  take-compressed:
+    on: turn.end
+    when: {not: {state.compressing: ""}}
+    call: compress.flow.judge_reply
+  drop-compress:
+    on: prompt
+    when:
+      not: {any: [{state.compressing: ""}, {event.prompt: {matches: '^\s*/caveman[-:]compress'}}]}
+    set: {compressing: ""}

@@ -1,0 +1,1 @@
+"""Three narrow subagents with short reports."""

@@ -1,0 +1,53 @@
+"""The usage history: JSON lines, each a session's running total. Other tools write it too."""
+
+from __future__ import annotations
+
+import json
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+FORMAT = 1
+
+
+def location() -> str:
+    return os.path.expanduser(os.path.join("~", ".caveman", ".caveman-history.jsonl"))
+
+
+def append(row: dict[str, Any]) -> None:
+    os.makedirs(os.path.dirname(location()), mode=0o700, exist_ok=True)
+    line = json.dumps({"format": FORMAT, **row}, separators=(",", ":")).encode() + b"\n"
+    # One unbuffered append, so that sessions cannot interleave.
+    with open(location(), "ab+", 0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        if file.tell():
+            file.seek(-1, os.SEEK_END)
+            line = line if file.read(1) == b"\n" else b"\n" + line
+        file.write(line)
+
+
+def newest_rows() -> dict[str, dict[str, Any]]:
+    """By session. A line that is not a whole row is skipped."""
+    rows: dict[str, dict[str, Any]] = {}
+    if not os.path.exists(location()):
+        return rows
+    with open(location(), encoding="utf-8-sig", errors="replace") as file:
+        for row in filter(None, map(_row, file)):
+            if row["ts"] >= rows.get(row["session_id"], row)["ts"]:
+                rows[row["session_id"]] = row
+    return rows
+
+
+def is_count(value: object) -> bool:
+    return isinstance(value, (int, float)) and not isinstance(value, bool) and 0 <= value < 1e18
+
+
+def _row(line: str) -> dict[str, Any] | None:
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(row, dict) or not isinstance(row.get("session_id"), str):
+        return None
+    return row if is_count(row.get("ts")) and is_count(row.get("output_tokens")) else None

@@ -1,0 +1,1 @@
+"""Takes the noise out of shell output before the model reads it."""

@@ -1,0 +1,98 @@
+"""Chooses the filters for a shell line, and joins them into one set of patterns."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+from agentpacks.engine.runtime.api import BadInput
+from agentpacks.engine.runtime.shell import Pattern, scan
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+    from typing import Any
+
+    from agentpacks.engine.runtime.shell import Command
+
+PASSED = "passing tests"
+KEYS = ("runs", "uses", "passed", "drop", "keep", "whole")
+_pattern = cache(Pattern)
+
+
+class Noise:
+    """The filters of these names, and those that they use."""
+
+    def __init__(self, filters: Mapping[str, Any], names: list[str]) -> None:
+        self.labels: dict[str, str] = {}  # by group name
+        self.reports: dict[str, str] = {}  # by group name: what ends the report
+        starts: list[str] = []
+        noise: list[str] = []
+        for spec in _with_those_used(filters, names).values():
+            if "keep" in spec:
+                group = f"report{len(starts)}"
+                self.reports[group] = _either(spec["keep"].get("until", "(?!)"))
+                starts.append(f"(?P<{group}>{_either(spec['keep']['from'])})")
+            for label, patterns in {PASSED: spec.get("passed"), **spec.get("drop", {})}.items():
+                if patterns:
+                    group = f"noise{len(noise)}"
+                    self.labels[group] = label
+                    noise.append(f"(?P<{group}>{_either(patterns)})")
+        self.match = re.compile("|".join(starts + noise) or "(?!)").match
+
+
+def noise_of(line: str, filters: Mapping[str, Any]) -> Noise | None:
+    """None if the line prints content, which must stay whole."""
+    commands = scan(line)
+    names = [name for command in commands for name in _matching(command, filters)]
+    if any(filters[name].get("whole") for name in names) or any(map(_prints_a_file, commands)):
+        return None
+    try:
+        return Noise(filters, names)
+    except (re.error, KeyError, TypeError, AttributeError):
+        check(filters)  # names the filter at fault
+        raise
+
+
+def check(filters: Mapping[str, Any]) -> None:
+    for name, spec in filters.items():
+        try:
+            if unknown := set(spec) - set(KEYS):
+                raise ValueError(f"{min(unknown)!r} is not one of {', '.join(KEYS)}")
+            if missing := set(_listed(spec.get("uses"))) - set(filters):
+                raise ValueError(f"it uses {min(missing)!r}, and there is no such filter")
+            for words in _listed(spec["runs"]):
+                Pattern(words)
+            Noise({name: {**spec, "uses": []}}, [name])
+        except KeyError as key:
+            raise BadInput(f"The filter {name!r} in caveman.filters needs {key}.") from None
+        except (re.error, ValueError, TypeError, AttributeError) as fault:
+            raise BadInput(f"The filter {name!r} in caveman.filters is wrong: {fault}.") from None
+
+
+def _matching(command: Command, filters: Mapping[str, Any]) -> Iterator[str]:
+    for name, spec in filters.items():
+        patterns = map(_pattern, _listed(spec.get("runs")))
+        if any(p.program in command.programs and p.match(command) for p in patterns):
+            yield name
+
+
+def _prints_a_file(command: Command) -> bool:
+    return any(access in ("read", "list") for _, access in command.files)
+
+
+def _with_those_used(filters: Mapping[str, Any], names: list[str]) -> dict[str, Any]:
+    chosen, pending = {}, names[::-1]
+    while pending:
+        if (name := pending.pop()) not in chosen:
+            chosen[name] = filters[name]
+            pending += _listed(chosen[name].get("uses"))
+    return chosen
+
+
+def _listed(value: str | list[str] | None) -> list[str]:
+    return [value] if isinstance(value, str) else value or []
+
+
+def _either(patterns: str | list[str]) -> str:
+    return "|".join(f"(?:{pattern})" for pattern in _listed(patterns))

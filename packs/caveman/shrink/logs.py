@@ -1,0 +1,37 @@
+"""Keeps the full text of shrunk output for a day, for its owner alone."""
+
+from __future__ import annotations
+
+import os
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentpacks.engine.runtime.api import Context, Event
+
+KEEP_SECONDS = 24 * 3600
+
+
+def new_path(ctx: Context) -> str:
+    return os.path.join(ctx.private_dir(), "logs", os.urandom(5).hex() + ".log")
+
+
+def save(path: str, text: str, ctx: Context) -> None:
+    from agentpacks.engine.runtime.secrets import mask
+
+    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+    expire(ctx.event, ctx)
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(mask(text).encode("utf-8", "replace"))
+
+
+def expire(event: Event, ctx: Context) -> None:
+    if ctx.dry_run or not os.path.isdir(folder := os.path.join(ctx.private_dir(), "logs")):
+        return
+    oldest = time.time() - KEEP_SECONDS
+    for entry in os.scandir(folder):
+        try:
+            if entry.stat().st_mtime < oldest:
+                os.remove(entry.path)
+        except FileNotFoundError:  # another session is sweeping too
+            pass

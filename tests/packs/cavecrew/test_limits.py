@@ -1,0 +1,98 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from agentpacks.engine.runtime.api import Event
+
+SEARCHES = [
+    "rg -n 'a > b; rm x' src | sort | uniq -c | head",
+    "cd src && grep -rn FOO=1 . 2>/dev/null || true",
+    "find . -name '*.py' -print0 | xargs -0 grep -l x",
+    "find src -name '*.py' -exec grep -n x {} +",
+    "git --no-pager log -5 --oneline -- src",
+    "git diff $(git rev-parse main)...HEAD",
+    "git -C src grep -c -o x",
+    "rg -p --pretty x",
+    "LC_ALL=C /usr/bin/grep x a 2>&1",
+]
+CHANGES = [
+    "rm a",
+    "sed -i s/a/b/ a",
+    "echo x > a",
+    "> a",
+    "cat a >> $OUT",
+    "grep x a | tee b",
+    "git diff && git checkout .",
+    "git stash",
+    "git $ACTION",
+    "echo $(touch a)",
+    "bash -c 'rm a'",
+    "python3 -c 'print(1)'",
+    "find . -delete",
+    "find . -fprint a",
+    "find . -exec rm {} +",
+    "ls | xargs rm",
+    "sort -o a a",
+    "sort --compress-prog=./x a",
+    "uniq *.txt",
+    "git diff --output=a",
+    "git rev-list --output a HEAD",
+    "git grep -Orm x",
+    "git -c diff.external=./x diff",
+    "GIT_EXTERNAL_DIFF=./x git diff",
+    "rg --pre ./x y",
+    "rg x $(cat options)",
+    "./grep x",
+    "PATH=. ; grep x a",
+    "uv run grep x",
+    "$PROGRAM a",
+    "grep 'x",
+]
+
+
+@pytest.fixture
+def decide(project):
+    project.write({"packs.yaml": "targets: [opencode]\npacks: {cavecrew: {}}\n"})
+    runtime = project.runtime()
+
+    def decide(agent, tool, run="1", paths=(), **given):
+        event = Event("tool.before", session="s", cwd=str(project.root), tool=tool, input=given)
+        name = agent and f"cavecrew-{agent}"
+        event = event.replace(agent=name, agent_id=agent and run, paths=list(paths))
+        return runtime.dispatch(event).decision
+
+    return decide
+
+
+@pytest.mark.parametrize("agent", ["investigator", "reviewer"])
+def test_a_reader_can_search_and_nothing_else(decide, agent):
+    assert [line for line in SEARCHES if decide(agent, "shell", command=line) != "allow"] == []
+    assert [line for line in CHANGES if decide(agent, "shell", command=line) != "deny"] == []
+    assert decide(agent, "read", path="a") == "allow"
+    assert {decide(agent, tool, path="a") for tool in ("write", "edit", "agent", "mcp")} == {"deny"}
+
+
+def test_the_main_session_is_not_limited(decide):
+    assert {decide("", "shell", command=line) for line in CHANGES} == {"allow"}
+    assert {decide("", "write", path=name) for name in "abc"} == {"allow"}
+
+
+def test_the_builder_has_no_shell(decide):
+    assert decide("builder", "shell", command="ls") == "deny"
+
+
+def test_a_patch_gets_all_of_its_files_or_none(decide):
+    assert decide("builder", "edit", paths="abc") == "deny"
+    assert decide("builder", "edit", path="d") == "allow"
+    assert decide("builder", "edit", paths="dab") == "deny"
+    assert decide("builder", "edit", paths=["./d", "e"]) == "allow"
+    assert decide("builder", "write", path="a") == "deny"
+
+
+def test_parallel_edits_cannot_pass_the_limit_together(decide):
+    with ThreadPoolExecutor(8) as pool:
+        for run in "12345":
+            verdicts = pool.map(
+                lambda n, run=run: decide("builder", "write", run, path=n), "abcdefgh"
+            )
+            assert list(verdicts).count("allow") == 2

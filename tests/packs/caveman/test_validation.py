@@ -1,0 +1,156 @@
+import json
+import random
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+from agentpacks.packs.caveman.compress.blocks import parse
+from agentpacks.packs.caveman.compress.validation import faults, losses
+
+LABELLED = Path(__file__).with_name("compress.jsonl").read_text("utf-8").splitlines()
+# Filler, so that every candidate is shorter than its original.
+PAD = " This really is something that you will want to remember."
+
+VALID = [
+    ("You can’t deploy on Friday.", "Never deploy Friday."),
+    ("Use a timeout of 30 seconds.", "Use 30-second timeout."),
+    ("The limit is 10 MB for each upload.", "Limit 10MB per upload."),
+    ("Set the number of retries to 3.", "3 retries."),
+    ("Python 3.9 supports it, e.g. on Linux and/or a Mac.", "Python 3.9: Linux or Mac."),
+    ("You MUST read src/app.py.", "Read `src/app.py`."),
+    ("The API is slow, and the API is old.", "API slow, old."),
+    (
+        "Read [the guide](docs/guide.md) or (https://a.example/x).",
+        "[Guide](docs/guide.md), https://a.example/x",
+    ),
+    ("Do not push.\n\nTest only locally.", "Don't push. Test only locally."),
+    ("Do not push to main. Test only locally.", "Don't push to main.\n\nTest only locally."),
+    ("Welcome, dear reader.\n\nNever push.\n\nRun tests.", "Never push.\n\nRun tests."),
+    ("* First of the items\n  wraps here\n    * Nested one", "- First wraps\n  - Nested"),
+    ("1. [x] Do the first\n2. [ ] Do the next", "1. [x] First\n2. [ ] Next"),
+    (
+        "- Run this one:\n\n  ```sh\n  # not a heading\n  ```\n- Stop",
+        "- Run:\n\n  ```sh\n  # not a heading\n  ```\n- Stop",
+    ),
+    ("Title\n=====\n\nSome of the text.", "Title\n=====\n\nText."),
+    ("Here is the list of the rules:\n\n- One", "Rules:\n\n- One"),
+    ("请你一定要记住不要修改config/app.yaml这个文件。", "勿改config/app.yaml。"),
+    ("배포하기 전에 30초 동안 기다려 주시기 바랍니다.", "배포 전 30초 대기."),
+]
+INVALID = [
+    ("Never push. Do not merge.", "Never push. Merge.", "lost a negation"),
+    ("Push to main.", "Don't push main.", "gained a negation"),
+    ("Build without the cache.", "Build with cache.", "lost a negation"),
+    ("Do not push.\n\nMerge it.", "Push.\n\nDo not merge.", "lost a negation"),
+    ("Do not push.\n\nMerge it.", "Merge.", "lost a negation"),
+    (
+        "| a | b |\n|-|-|\n| x | not here |\n| y | here |\n\n",
+        "| a | b |\n|-|-|\n| x | here |\n| y | not here |",
+        "negation",
+    ),
+    ("请不要修改这个文件。", "修改文件。", "lost the negation"),
+    ("Test before you push.", "Test after push.", '"before"'),
+    ("Retry unless it fails, except on Friday.", "Retry unless fails.", '"except"'),
+    ("Wait for 30 seconds.", "Wait 30 minutes.", "30 second"),
+    ("Wait for 30 seconds.", "Wait 30.", "30 second"),
+    ("Wait for 500ms.", "Wait 500s.", "500 ms"),
+    ("Cover at least 80%.", "Cover 80.", "80 %"),
+    ("Use version 3.11 of it.", "Use 3.1.", "3.11"),
+    ("Use v2.4.1 of it.", "Use v2.4.", "2.4.1"),
+    ("The offset is -5.", "Offset 5.", "-5"),
+    ("Start up 4 workers.", "Start 4 threads.", "4 workers"),
+    ("Try 3 or 3.", "Try 3 or 8.", "figure 3"),
+    ("- Read in 5 s\n- Write in 9 s", "- Read 9 s\n- Write 5 s", "5 s"),
+    ("Set PORT first.", "Set port.", "PORT"),
+    ("Edit the README.md file.", "Edit readme.", "README.md"),
+    ("Look in src/utils for it.", "Look in utils.", "src/utils"),
+    ("Look in ~/.config/app.", "Look in .config/app.", "~/.config/app"),
+    ("Open C:\\Tools\\run.bat now.", "Open C:\\run.bat.", "Tools"),
+    ("Open docs/設計.md now.", "Open docs/設定.md.", "設計"),
+    ("Pass the --force option.", "Force it.", "--force"),
+    ("Run ``a ` b`` now.", "Run ``a ` c``.", "inline code"),
+    ("See https://a.example/x?v=1 now.", "See https://a.example/x?v=12", "link"),
+    ("See [it](#setup) now.", "See [it](#start).", "#setup"),
+    ("---\na: 1\n---\nText.", "---\na: 2\n---\nText.", "front matter"),
+    ("---\na: 1\n---\nText.", "Text.", "front matter"),
+    ("# A\n\n# B\n\nText.", "# B\n\n# A\n\nText.", "heading"),
+    ("## A\n\nText.", "# A\n\nText.", "heading"),
+    ("Long title\n==========\n\nText.", "Title\n=====\n\nText.", "heading"),
+    ("Run:\n\n    make all\n\nText.", "Run:\n\n    make\n\nText.", "code block"),
+    ("Run::\n\n  make all\n\nText.", "Run::\n\n  make\n\nText.", "code block"),
+    ("````\n```\na b\n```\n````\nText.", "````\n```\na\n```\n````\nText.", "code block"),
+    ("```py\na\n```\nText.", "```\na\n```\nText.", "code block"),
+    ("> ```\n> a b\n> ```\n\nText.", "> ```\n> a\n> ```\n\nText.", "code block"),
+    (
+        "\\begin{verbatim}\na b\n\\end{verbatim}\nText.",
+        "\\begin{verbatim}\na\n\\end{verbatim}\nText.",
+        "code block",
+    ),
+    ("# A\n```\na\n```\nText.", "```\na\n```\n# A\nText.", "moved"),
+    ("- One\n  - Two", "- One\n- Two", "depth 2"),
+    ("1. One\n2. Two", "1. One\n3. Two", "number 2"),
+    ("1. One\n2. Two", "- One\n- Two", "number 1"),
+    ("- [ ] One", "- [x] One", "[ ]"),
+    ("- One", "- One\n- Two", "list items went from 1 to 2"),
+    ("a | b\n--|--\n1 | 2\n3 | 4", "a | b\n--|--\n1 | 2", "table rows"),
+    ("|a|b|\n|-|-|\n|x|y|\n\nText.", "|a|\n|-|\n|x|\n\nText.", "2 columns"),
+    ("Keep commits small.", "Result follows:\n\nKeep commits small.", "ahead of the first block"),
+    ("Keep commits small.", "Sure! Keep commits small.", "ahead of the first block"),
+    ("- Keep commits small", "Rules\n\n- Small commits", "ahead of the first block"),
+    ("- Keep commits small", "- Small commits\n\nHope that helps!", "was added"),
+    ("Visit the café.", "Visit caf\ufffd.", "U+FFFD"),
+    ("Keep commits small.", " \n", "empty"),
+]
+
+
+@pytest.mark.parametrize("case", [*map(json.loads, LABELLED)], ids=lambda case: case["why"])
+def test_labelled_candidates(case):
+    assert (not faults(case["original"], case["candidate"])) == case["valid"]
+
+
+@pytest.mark.parametrize(("original", "candidate"), VALID)
+def test_harmless_changes_pass_however_the_file_was_saved(original, candidate):
+    assert faults(original + PAD, candidate) == []
+    assert faults("\ufeff" + (original + PAD).replace("\n", "\r\n"), candidate) == []
+
+
+@pytest.mark.parametrize(("original", "candidate", "fault"), INVALID)
+def test_a_loss_is_named(original, candidate, fault):
+    assert fault in "\n".join(faults(original + PAD, candidate))
+
+
+def test_other_line_ends_do_not_make_a_text_shorter():
+    assert "not shorter" in faults("One.\r\nTwo.\r\n", "One.\nTwo.\n")[0]
+
+
+def test_an_answer_that_is_not_the_document_is_refused():
+    original = " ".join(f"{a}{b}o" for a in "bcdfghjk" for b in "lmprstvw")
+    assert faults(original, "Done.") == ["It keeps almost none of the original's words."]
+
+
+def test_any_text_parses_into_ordered_blocks_and_loses_nothing_against_itself():
+    pieces = [
+        "\n",
+        "\n\n",
+        "  ",
+        "\t",
+        "- ",
+        "1. ",
+        "```",
+        "|",
+        "---",
+        "# ",
+        "> ",
+        "a",
+        "not ",
+        "::",
+    ]
+    pieces += ["<!--", "$$", "`", "5 s", "x/y", "http://", "[ ] ", "\\item", "==", "語"]
+    chance = random.Random(2)
+    for _ in range(1500):
+        text, other = ("".join(chance.choices(pieces, k=chance.randrange(25))) + "z" for _ in "ab")
+        blocks = parse(text)
+        assert all(a.start < a.end <= b.start for a, b in pairwise(blocks)), text
+        assert losses(text, text) == [], text
+        assert all(fault.endswith(".") for fault in faults(text, other))

@@ -1,0 +1,75 @@
+"""A stand-in context for caveman's functions, and the recorded logs."""
+
+import re
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+
+from ruamel.yaml import YAML
+
+from agentpacks.engine.runtime.api import Event, Host, NoModel
+from agentpacks.packs import caveman
+
+FOLDER = Path(caveman.__file__).parent
+LOGS = Path(__file__).parents[1] / "packs" / "caveman" / "logs"
+# How the recorded tools mark a fault. It shares nothing with the filters' own test for one.
+ERROR_LINE = re.compile(
+    r"(?:error|warning)[:\[]|^npm (?:error|warn)|ERROR|WARN|FAIL|Failed|not ok|panicked|Traceback"
+    r"|[a-z](?:Error|Warning)\b|✕|^E  |^\s+at |, want |\*\*\*|\d+ (?:failed|failing|passed|passing)"
+)
+
+
+class State(dict):
+    def default(self, name):
+        return {"level": "full"}[name]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        pass
+
+
+@cache
+def read(name):
+    return YAML(typ="safe").load(FOLDER / name)
+
+
+def context(folder, *replies, **fields):
+    """`replies` are the side call's: texts, errors, or functions of the prompt."""
+    pending, prompts = list(replies), []
+
+    def model(prompt, max_tokens):
+        if not replies:
+            raise NoModel("no model")
+        prompts.append((prompt, max_tokens))
+        reply = pending.pop(0) if len(pending) > 1 else pending[0]
+        if isinstance(reply, Exception):
+            raise reply
+        return reply(prompt) if callable(reply) else reply
+
+    pack = read("pack.yaml")
+    state = State({name: spec["default"] for name, spec in pack["state"].items()})
+    defaults = {
+        "cwd": str(folder),
+        "session": "one",
+        "event": Event("run"),
+        "host": Host("test", ("failed-output",)),
+        "state": State(state, level="full", usage={}),
+        "data": {name: read(file) for name, file in pack["data"].items()},
+        "private_dir": lambda: str(Path(folder, "private")),
+        "instructions": lambda: {"ruleset": "x" * 900},
+        "dry_run": False,
+    }
+    return SimpleNamespace(**{**defaults, **fields}, model=model, prompts=prompts)
+
+
+def recorded(path):
+    """A log's command, which is its first line, and its output."""
+    command, _, output = path.read_bytes().decode().partition("\n")
+    return command.removeprefix("$ "), output
+
+
+def error_lines(output):
+    lines = re.split(r"[\r\n]", re.sub(r"\x1b\[[\d;]*m", "", output))
+    return [line.rstrip() for line in lines if ERROR_LINE.search(line)]
