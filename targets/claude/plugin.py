@@ -1,0 +1,76 @@
+"""The entry point. Every `packs` command loads it, so the work is imported only when asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from agentpacks.engine.hookspecs import hookimpl
+from agentpacks.engine.target import Finding, Target, UserValue
+
+if TYPE_CHECKING:
+    from agentpacks.engine.model.scope import Scope
+    from agentpacks.engine.render.bundle import Bundle
+    from agentpacks.engine.render.plan import Plan
+    from agentpacks.engine.testing.driver import Driver
+
+# What holds only where the mod is not loaded, as in an untrusted folder under `claude -p`.
+HOOKS_LIMITS = {
+    "side-call": "without the mod there is no model to call",
+    "failed-output": "without the mod the model gets a failed command's own output",
+}
+
+
+class Claude(Target):
+    name = "claude"
+    title = "Claude Code"
+    wire = "agentpacks.targets.claude.wire"
+    protected = (
+        "**/.claude/settings.json",
+        "**/.claude/settings.local.json",
+        "**/.claude/skills/packs-runtime/",
+        "**/.claude/skills/*/hooks/hooks.json",  # any other mod could answer in place of ours
+        "~/.claude/settings.json",
+    )
+    limits: ClassVar[Mapping[str, str]] = {
+        "compact:notify": "the text goes to the summariser, and the host shows it after /compact",
+        "session.end:notify": "the host has closed its screen by then",
+        "usage-cost": "transcripts hold no prices, so `usage` has no `cost`",
+        "mention-ask": "`ask` refuses an @file, since the host has no question to put there",
+        "long-failure": "the host cuts a failed command's output to 10,000 characters, "
+        "and keeps no `output_file`",
+        "skill-arguments": "in a skill's own text `$1` is the second argument",
+        "fork": "a forked session starts with fresh session state",
+        "hooks-only": "without the mod there are no side calls, a failed command's output stays, "
+        "and a refused @file blocks its whole prompt",
+    }
+
+    def folders(self, scope: Scope) -> Sequence[str]:
+        if scope.user:
+            return (".claude", ".claude.json")
+        return (".claude", ".mcp.json", "CLAUDE.md", "*/.claude")
+
+    def plan(self, bundle: Bundle, user_value: UserValue) -> Plan:
+        from agentpacks.targets.claude.plan import plan
+
+        return plan(bundle, user_value)
+
+    def export(self, bundle: Bundle, name: str) -> Plan:
+        from agentpacks.targets.claude.export import export
+
+        return export(self, bundle, name)
+
+    def drivers(self, live: bool) -> Sequence[Driver]:
+        from agentpacks.targets.claude.driver import ClaudeDriver
+
+        return [ClaudeDriver(self, live, mod=True), ClaudeDriver(self, live, mod=False)]
+
+    def diagnose(self, bundle: Bundle) -> Sequence[Finding]:
+        from agentpacks.targets.claude.diagnose import diagnose
+
+        return diagnose(bundle)
+
+
+@hookimpl
+def packs_targets() -> list[Target]:
+    return [Claude()]

@@ -1,0 +1,91 @@
+"""The packs as one Claude Code plugin, in a marketplace of its own."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from agentpacks.engine.errors import InputError
+from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.render.plan import File, Plan
+from agentpacks.engine.render.runtime_files import runtime_plan
+from agentpacks.engine.target import Target
+from agentpacks.targets.claude import items
+from agentpacks.targets.claude.bindings import Bindings, Json, as_json
+from agentpacks.targets.claude.site import Site
+
+
+def export(target: Target, bundle: Bundle, name: str) -> Plan:
+    if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name):
+        raise InputError(
+            f"{name!r} cannot name a plugin. Use lower-case letters and digits, joined by hyphens."
+        )
+    site, runner = Site.plugin(name), f"{name}-run"
+    old, new = bundle.scope.run.encode(), runner.encode()
+    about = _about(bundle, name)
+    files = [
+        File(".claude-plugin/plugin.json", as_json(about).encode()),
+        *(
+            file._replace(content=file.content.replace(old, new))
+            for file in items.files(bundle, site)
+        ),
+        *_runtime(target, bundle, runner),
+        *_wiring(Bindings(bundle, site)),
+        # A plugin's bin is on the shell tool's PATH, so this stands in for `{{ run }}`.
+        File(f"bin/{runner}", b'#!/bin/sh\nexec sh "${0%/*}/../launch.sh" "$@"\n', executable=True),
+    ]
+    listing = {"name": name, "source": f"./plugins/{name}", "description": about["description"]}
+    market = {
+        "name": name,
+        "owner": about["author"],
+        "description": about["description"],
+        "plugins": [listing],
+    }
+    plan = Plan([file._replace(path=f"plugins/{name}/{file.path}") for file in files])
+    plan.files.append(File(".claude-plugin/marketplace.json", as_json(market).encode()))
+    if "status" in bundle.uses:
+        plan.notes.append("A plugin cannot set the status line, so the packs' status is not shown.")
+    return plan
+
+
+def _about(bundle: Bundle, name: str) -> Json:
+    about: Json = {"name": name, "author": {"name": name}}
+    described = [f"{pack.name}: {pack.description}".rstrip(": ") for pack in bundle.packs]
+    # With no version the host goes by the marketplace's commit.
+    main = [pack for pack in bundle.packs if pack.name == name or len(bundle.packs) == 1]
+    if main and main[0].version:
+        about["version"] = main[0].version
+    return {**about, "description": " ".join(described)}
+
+
+def _runtime(target: Target, bundle: Bundle, runner: str) -> Iterator[File]:
+    program = {**_with_runner(bundle.program, bundle.scope.run, runner), "scope": "export"}
+    for file in runtime_plan(replace(bundle, program=program), [target]).files:
+        if file.path.startswith(store := f"{bundle.scope.store}/"):
+            yield file._replace(path=f".packs/{file.path.removeprefix(store)}")
+
+
+def _with_runner(value: Any, old: str, new: str) -> Any:
+    """Texts name the plugin's runner. Conditions are indexed, and stay as they are."""
+    if isinstance(value, Mapping):
+        return {k: v if k == "when" else _with_runner(v, old, new) for k, v in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_runner(item, old, new) for item in value]
+    return value.replace(old, new) if isinstance(value, str) else value
+
+
+def _wiring(bindings: Bindings) -> Iterator[File]:
+    hooks: dict[str, list[Json]] = {}
+    for event, group in bindings.hooks():
+        hooks.setdefault(event, []).append(group)
+    yield from bindings.shim({"hooks": hooks})
+    servers = {server.name: items.server_config(server) for server in bindings.bundle.servers}
+    for pack in items.exposing_packs(bindings.bundle):
+        servers[pack] = {
+            "command": "sh",
+            "args": ["${CLAUDE_PLUGIN_ROOT}/launch.sh", "--mcp", pack],
+        }
+    if servers:
+        yield File(".mcp.json", as_json({"mcpServers": servers}).encode())

@@ -1,0 +1,96 @@
+"""What a render puts in `.claude` and `.mcp.json`."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.render.plan import Entry, File, Plan
+from agentpacks.engine.target import UserValue
+from agentpacks.targets.claude import items
+from agentpacks.targets.claude.bindings import Bindings, Json, as_json
+from agentpacks.targets.claude.site import SHIM, Site
+
+PLAIN_JSON = "Remove its comments and trailing commas."
+
+
+def plan(bundle: Bundle, user_value: UserValue) -> Plan:
+    files = list(items.files(bundle, Site.of(bundle.scope)))
+    result = Plan(files, list(_servers(bundle)), shadowed(bundle))
+    for workspace in ("", *bundle.workspaces):
+        bindings = Bindings(bundle, Site.of(bundle.scope, workspace))
+        if bindings.needed:
+            result.files += [*bindings.shim(), _manifest(bindings.site)]
+            result.entries += _settings(bindings, user_value)
+    result.notes += [f"{text} {PLAIN_JSON}" for text in ignored_settings(bundle)]
+    return result
+
+
+def ignored_settings(bundle: Bundle) -> Iterator[str]:
+    for workspace in ("", *bundle.workspaces):
+        path = f"{Site.of(bundle.scope, workspace).folder}settings.json"
+        try:
+            json.loads((bundle.scope.root / path).read_text(encoding="utf-8-sig").strip() or "{}")
+        except OSError:
+            continue
+        except ValueError:
+            yield f"{path} is not plain JSON, so Claude Code ignores it, and every hook in it."
+
+
+def shadowed(bundle: Bundle) -> list[str]:
+    """The host prefers the user's skill or command to the project's, and does not say so."""
+    folder = Path.home() / ".claude"
+    if bundle.scope.root == Path.home():
+        return []
+    theirs = {path.parent.name: path for path in folder.glob("skills/*/SKILL.md")}
+    for path in folder.glob("commands/**/*.md"):
+        name = ":".join(path.relative_to(folder / "commands").with_suffix("").parts)
+        theirs.setdefault(name, path)
+    ours = {item.name for item in bundle.skills} | {item.name for item in bundle.commands}
+    return [
+        f"~/.claude/{theirs[name].relative_to(folder).as_posix()} is used in place of the "
+        f"project's /{name}."
+        for name in sorted(ours & theirs.keys())
+    ]
+
+
+def _manifest(site: Site) -> File:
+    fields = {"name": site.mod, "version": "1.0.0", "description": "Runs the packs' rules."}
+    return File(f"{site.shim}.claude-plugin/plugin.json", as_json(fields).encode())
+
+
+def _settings(bindings: Bindings, user_value: UserValue) -> Iterator[Entry]:
+    bundle, path = bindings.bundle, f"{bindings.site.folder}settings.json"
+    for event, group in bindings.hooks():
+        yield Entry(path, ("hooks", event), group, "append")
+    if "status" in bundle.uses:
+        found = user_value(path, ("statusLine",))
+        own = found if isinstance(found, dict) else {}
+        command = bindings.status_command(str(own.get("command") or ""), not bundle.scope.user)
+        yield Entry(
+            path, ("statusLine",), {**own, "type": "command", "command": command}, "replace"
+        )
+    # These servers are the code that the hooks run anyway. Any other is the user's to approve.
+    for pack in () if bundle.scope.user else items.exposing_packs(bundle):
+        yield Entry(path, ("enabledMcpjsonServers",), pack, "append")
+
+
+def _servers(bundle: Bundle) -> Iterator[Entry]:
+    path = ".claude.json" if bundle.scope.user else ".mcp.json"
+    for server in bundle.servers:
+        yield Entry(path, ("mcpServers", server.name), items.server_config(server))
+    for pack in items.exposing_packs(bundle):
+        yield Entry(path, ("mcpServers", pack), _tool_server(pack, bundle.scope.user))
+
+
+def _tool_server(pack: str, user_scope: bool) -> Json:
+    launch = f"{SHIM}/launch.sh"
+    if user_scope:
+        return {"command": "sh", "args": [f"${{HOME}}/{launch}", "--mcp", pack]}
+    # The host reads .mcp.json from any subfolder, and starts the server there.
+    climb = f'until [ -f {launch} ] || [ "$PWD" = / ]; do cd ..; done'
+    start = f"CLAUDE_PROJECT_DIR=$PWD exec sh {launch} --mcp {shlex.quote(pack)}"
+    return {"command": "sh", "args": ["-c", f"{climb}; {start}"]}

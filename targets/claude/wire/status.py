@@ -1,0 +1,60 @@
+"""The status line."""
+
+from __future__ import annotations
+
+import json
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentpacks.targets.claude.wire.hook import Hook
+
+
+def status_line(hook: Hook) -> str:
+    ours = hook.runtime.status(hook.event("status", facts=facts(hook.message)))
+    personal = _personal_line(hook.message) if os.environ.get("PACKS_PERSONAL_STATUS") else ""
+    return "\n".join(filter(None, (personal, ours)))
+
+
+def facts(message: dict[str, Any]) -> dict[str, Any]:
+    model, cost, window, limits = (
+        message.get(key) or {} for key in ("model", "cost", "context_window", "rate_limits")
+    )
+    quota = {
+        period: {"used": limit.get("used_percentage"), "resets_at": limit.get("resets_at")}
+        for period in ("five_hour", "seven_day")
+        if (limit := limits.get(period))
+    }
+    found = {
+        "model": model.get("display_name") or model.get("id"),
+        "context_percent": window.get("used_percentage"),
+        "cost": cost.get("total_cost_usd"),
+        "lines_added": cost.get("total_lines_added"),
+        "lines_removed": cost.get("total_lines_removed"),
+        "quota": quota or None,
+        "color": not os.environ.get("NO_COLOR"),
+    }
+    return {key: value for key, value in found.items() if value is not None}
+
+
+def _personal_line(message: dict[str, Any]) -> str:
+    """A project's status line hides the one in the user's own settings, so it is run from here."""
+    folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    try:
+        with open(os.path.join(folder, "settings.json"), encoding="utf-8-sig") as file:
+            command = str(json.load(file)["statusLine"]["command"])
+    except (OSError, ValueError, LookupError, TypeError):
+        return ""
+    import subprocess
+
+    env = {**os.environ, "PACKS_PERSONAL_STATUS": ""}
+    given = json.dumps(message).encode()
+    try:
+        done = subprocess.run(
+            ["sh", "-c", command], input=given, env=env, stdout=subprocess.PIPE, timeout=5
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return done.stdout.decode(errors="replace").rstrip("\n")

@@ -1,0 +1,43 @@
+"""The rules see the whole to-do list, though the task tools change one item at a time."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentpacks.targets.claude.wire.hook import Hook
+
+
+def whole_list(hook: Hook, name: str, given: dict[str, Any]) -> list[dict[str, str]]:
+    """The list as it is once this call has run."""
+    if name == "TodoWrite":
+        return [_item(todo.get("content"), todo.get("status")) for todo in given.get("todos", ())]
+    response = hook.message.get("tool_response")
+    result = response if isinstance(response, dict) else {}
+    key = str(given.get("taskId") or result.get("task", {}).get("id") or "new")
+    with hook.runtime.memo(hook.session) as memo:
+        tasks = dict(memo.get("tasks", {}))
+        old = tasks.get(key, {})
+        status = given.get("status") or old.get("status")
+        tasks[key] = _item(given.get("subject") or old.get("text"), status)
+        if status == "deleted":
+            del tasks[key]
+        if result and result.get("success", True):
+            memo["tasks"] = tasks
+    return list(tasks.values())
+
+
+def native_list(todos: list[dict[str, str]]) -> list[dict[str, str]]:
+    return [
+        {
+            "content": todo["text"],
+            "activeForm": todo["text"],
+            "status": "completed" if todo["status"] == "done" else todo["status"],
+        }
+        for todo in todos
+    ]
+
+
+def _item(text: str | None, status: str | None) -> dict[str, str]:
+    return {"text": text or "", "status": "done" if status == "completed" else status or "pending"}

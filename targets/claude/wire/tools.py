@@ -1,0 +1,103 @@
+"""Claude Code's tools: their names, their inputs, and where each keeps its result."""
+
+from __future__ import annotations
+
+from agentpacks.engine.runtime.tooltable import ToolTable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# The first of each kind is the usual one.
+TOOLS: dict[str, tuple[str, dict[str, str]]] = {
+    "Bash": ("shell", {}),
+    "PowerShell": ("shell", {}),
+    "Monitor": ("shell", {}),
+    "Read": ("read", {"file_path": "path"}),
+    "Write": ("write", {"file_path": "path"}),
+    "Edit": ("edit", {"file_path": "path", "old_string": "old", "new_string": "new"}),
+    "NotebookEdit": ("edit", {"notebook_path": "path", "new_source": "new"}),
+    "Grep": ("grep", {}),
+    "Glob": ("glob", {}),
+    "WebFetch": ("fetch", {}),
+    "Agent": ("agent", {"subagent_type": "agent"}),
+    "Skill": ("skill", {"skill": "name"}),
+    "TodoWrite": ("todo", {}),
+    "TaskCreate": ("todo", {}),
+    "TaskUpdate": ("todo", {}),
+}
+TABLE = ToolTable(TOOLS)
+
+
+def names_of(tool: str) -> list[str]:
+    return [name for name, (kind, _) in TOOLS.items() if kind == tool]
+
+
+def mcp_name(server: str, method: str = "") -> str:
+    """The host spells with `_` whatever a tool's name may not hold."""
+    name = f"mcp__{server}__{method}" if method else f"mcp__{server}"
+    return "".join(c if c.isascii() and (c.isalnum() or c == "-") else "_" for c in name)
+
+
+def text_of(tool: str, response: Any) -> str:
+    """What the model is about to read."""
+    if isinstance(response, list):
+        return "\n".join(block["text"] for block in response if _is_text(block))
+    if not isinstance(response, dict):
+        return str(response or "")
+    if "stdout" in response:
+        return "\n".join(filter(None, (response["stdout"], response.get("stderr"))))
+    if tool in ("write", "edit", "skill", "todo"):
+        return ""
+    if tool == "read":
+        return str(response.get("file", {}).get("content", ""))
+    if tool != "mcp":
+        for key in ("content", "result"):
+            if key in response:
+                return text_of(tool, response[key])
+        if "filenames" in response:
+            return "\n".join(response["filenames"])
+    import json
+
+    return json.dumps(response, ensure_ascii=False)
+
+
+def with_text(tool: str, response: Any, text: str) -> Any:
+    """The response saying `text`, in the shape that the host insists on; None if it has none."""
+    block = {"type": "text", "text": text}
+    if isinstance(response, list):
+        return [block, *(other for other in response if not _is_text(other))]
+    if tool == "mcp" or not isinstance(response, dict):
+        return [block] if tool == "mcp" else text
+    if "stdout" in response:
+        # With the persisted keys the host would wrap the text in a preview.
+        kept = {key: value for key, value in response.items() if not key.startswith("persisted")}
+        return {**kept, "stdout": text, "stderr": ""}
+    if tool == "read":
+        file = {"filePath": "", "startLine": 1, "totalLines": 1, **response.get("file", {})}
+        lines = text.count("\n") + 1
+        return {"type": "text", "file": {**file, "content": text, "numLines": lines}}
+    if tool == "grep":
+        return {**response, "mode": "content", "content": text}
+    if tool == "glob":
+        return {**response, "filenames": text.split("\n")}
+    if tool == "fetch":
+        return {**response, "result": text}
+    if tool == "agent" and "content" in response:
+        return {**response, "content": [block]}
+    return None
+
+
+def succeeded(name: str, response: Any) -> bool | None:
+    """For a call that the host reports as a success."""
+    if not isinstance(response, dict) or name.startswith("mcp__"):
+        return True
+    unfinished = ("backgroundTaskId", "interrupted", "isAsync")
+    if name == "Monitor" or any(response.get(key) for key in unfinished):
+        return None
+    # The host takes exit code 1 of grep, diff and test for a success with a meaning.
+    return not response.get("returnCodeInterpretation") and response.get("success") is not False
+
+
+def _is_text(block: Any) -> bool:
+    return isinstance(block, dict) and block.get("type") == "text"

@@ -1,0 +1,78 @@
+"""Token counts from a transcript. Each read starts where the last one stopped."""
+
+from __future__ import annotations
+
+import os
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentpacks.targets.claude.wire.hook import Hook
+
+COUNTS = {
+    "input": "input_tokens",
+    "output": "output_tokens",
+    "cache_read": "cache_read_input_tokens",
+    "cache_write": "cache_creation_input_tokens",
+}
+
+
+def begin(hook: Hook, transcript: str) -> None:
+    """Leave out the history that a resumed or forked conversation brings along."""
+    size = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
+    now = time.time()
+    stamp = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(now)) + f".{int(now % 1 * 1000):03}Z"
+    with hook.runtime.memo(hook.session) as memo:
+        memo.setdefault(f"usage {hook.agent_id}", {"offset": size, "since": stamp})
+
+
+def since_last(hook: Hook, transcript: str) -> dict[str, Any]:
+    with hook.runtime.memo(hook.session) as memo:
+        key = f"usage {hook.agent_id}"
+        usage, memo[key] = read(transcript, memo.get(key, {}))
+    return usage
+
+
+def read(transcript: str, mark: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The usage after `mark`, and the next mark."""
+    mark = {"offset": 0, "since": "", "last": "", **mark}
+    messages: dict[str, dict[str, Any]] = {}
+    try:
+        with open(transcript, "rb") as file:
+            if mark["offset"] > os.fstat(file.fileno()).st_size:
+                mark["offset"] = 0  # rewritten: `since` still tells old from new
+            file.seek(mark["offset"])
+            for line in file:
+                if not line.endswith(b"\n"):
+                    break  # still being written
+                mark["offset"] += len(line)
+                row = _reply_in(line)
+                if row and row["timestamp"] >= mark["since"] and row["id"] != mark["last"]:
+                    messages[row["id"]] = row  # a message has a line for each of its blocks
+    except OSError:
+        pass  # a session that is not saved has no transcript
+    rows = list(messages.values())
+    usage: dict[str, Any] = {name: sum(row[name] for row in rows) for name in COUNTS}
+    if rows:
+        usage["model"] = rows[-1]["model"]
+        mark.update(last=rows[-1]["id"], since=rows[-1]["timestamp"])
+    return usage, mark
+
+
+def _reply_in(line: bytes) -> dict[str, Any] | None:
+    if b'"usage"' not in line or b'"assistant"' not in line:
+        return None
+    import json
+
+    try:
+        entry = json.loads(line)
+        message = entry["message"]
+        if entry["type"] != "assistant" or message["model"] == "<synthetic>":
+            return None
+        counts = {name: int(message["usage"].get(key) or 0) for name, key in COUNTS.items()}
+        stamp = str(entry["timestamp"])
+        return {**counts, "id": str(message["id"]), "model": message["model"], "timestamp": stamp}
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return None

@@ -1,0 +1,72 @@
+import json
+
+import pytest
+
+from agentpacks.engine.errors import InputError
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.render import pipeline
+from agentpacks.engine.testing.conversation import Call, Result
+from agentpacks.targets.claude.driver import program
+from agentpacks.targets.claude.live import host_environment
+from agentpacks.targets.claude.plugin import Claude
+from support.claude import PACK, both_bindings, counts, heard, read, render, shell, staged
+
+EXTRA = """\
+  look: {on: tool.before, when: {tool: read, agent: auditor}, deny: Auditors may not read.}
+skills:
+  who: {description: Who, text: "Run `{{ run }} probe whose`."}
+"""
+
+
+@pytest.fixture
+def bundle(tmp_path):
+    render(tmp_path / "source", PACK + EXTRA)
+    return pipeline.load_bundle(Scope(tmp_path / "source"))[0]
+
+
+def test_a_name_that_the_host_refuses_is_an_error(bundle):
+    with pytest.raises(InputError, match="lower-case"):
+        Claude().export(bundle, "My Team")
+
+
+@pytest.mark.live
+@both_bindings
+def test_the_plugin_validates_installs_and_works(bundle, project, tmp_path, mod):
+    market = tmp_path / "märket place"
+    for file in Claude().export(bundle, "team-kit").files:
+        (path := market / file.path).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(file.content)
+        path.chmod(0o755 if file.executable else 0o644)
+    plugin = market / "plugins/team-kit"
+    if not mod:  # as in a host that has no mods
+        hooks = json.loads((plugin / "hooks/hooks.json").read_text())
+        (plugin / "hooks/hooks.json").write_text(json.dumps({"hooks": hooks["hooks"]}))
+    project.write({".env": "KEY=hunter2", "a.txt": "text"})
+    with staged(project.root, mod) as stage:
+        for words in (
+            ["validate", str(market), "--strict"],
+            ["validate", str(plugin), "--strict"],
+            ["marketplace", "add", str(market)],
+            ["install", "team-kit@team-kit"],
+        ):
+            done = stage.run([program(), "plugin", *words], host_environment(stage))
+            assert done.returncode == 0, done.stdout + done.stderr
+
+        assert stage.say("/team-kit:loud") == []
+        stage.model.script(read("a.txt"), agent="team-kit:auditor")
+        requests = stage.say(
+            "/team-kit:who",
+            shell("team-kit-run probe whose"),
+            shell("git push", Result()),
+            read(".env"),
+            Call("mcp", {}, server="plugin_team-kit_probe", method="whose"),
+            Call("agent", {"agent": "team-kit:auditor", "prompt": "Look around"}),
+        )
+        ran, push, secret, whose, _, inside = (use.output for use in stage.model.uses)
+        assert all(text in requests[0].text for text in ("LOUD-RULE", "`team-kit-run probe whose`"))
+        assert (ran.strip(), whose) == ("session", f"session {stage.sessions[0].id}")
+        assert "Never push." in push
+        assert "Keep it secret." in secret
+        assert "Auditors may not read." in inside
+        assert (counts(stage)["session.start"], counts(stage)["tool.before"]) == (1, 6)
+        assert {row["mod"] for row in heard(stage)} == {mod}

@@ -1,0 +1,177 @@
+"""In the real host, exactly one of the two bindings handles each event."""
+
+import os
+import shlex
+import shutil
+import signal
+
+import pytest
+
+from agentpacks.engine.testing.conversation import Call, Result
+from agentpacks.targets.claude.driver import program
+from agentpacks.targets.claude.site import SHIM
+from support.claude import PACK, both_bindings, counts, delegate, heard, read, render, shell, staged
+
+pytestmark = pytest.mark.live
+
+HOOKS_ONLY = ("compact", "session.end")
+
+
+@pytest.fixture
+def root(tmp_path):
+    folder = tmp_path / "my prøject $HOME's 日本"
+    (folder / ".git").mkdir(parents=True)
+    return folder
+
+
+def calls_heard(stage):
+    return sorted((row["id"], row["on"]) for row in heard(stage, "tool.before", "tool.after"))
+
+
+def each_once(uses):
+    return sorted((use.id, on) for use in uses for on in ("tool.before", "tool.after"))
+
+
+@both_bindings
+def test_through_subagents_parallel_calls_compaction_clear_and_resume(root, mod):
+    render(root, files={f"{n}.txt": "text" for n in range(6)})
+    with staged(root, mod) as stage:
+        stage.model.script(read("0.txt"), "Audited.", agent="auditor")
+        large = Call("write", {"path": "large.txt", "content": "é" * 300_000})
+        stage.say("one", [read(f"{n}.txt") for n in range(6)], large, delegate())
+        session = stage.sessions[0]
+        session.compact()
+        first = session.id
+        stage.say("/clear")
+        stage.say("two", read("1.txt"))
+        session.resume()
+        stage.say("three", read("2.txt"))
+        session.close()
+
+        assert calls_heard(stage) == each_once(stage.model.uses)
+        others = {"prompt": 3, "turn.end": 3, "session.start": 3, "session.end": 3}
+        others |= {"agent.start": 1, "agent.end": 1, "compact": 1}
+        assert counts(stage) == {"tool.before": 11, "tool.after": 11, **others}
+        assert {row["mod"] for row in heard(stage) if row["on"] not in HOOKS_ONLY} == {mod}
+        starts = [(row["source"], row["session"]) for row in heard(stage, "session.start")]
+        assert starts == [("new", first), ("new", session.id), ("resume", session.id)]
+        inside = [(row["on"], row["session"]) for row in heard(stage) if row["agent"] == "auditor"]
+        assert inside == [
+            (on, first) for on in ("agent.start", "tool.before", "tool.after", "agent.end")
+        ]
+        hooks = [event for event in session.events if event.get("subtype") == "hook_response"]
+        assert {(event["outcome"], event["stderr"]) for event in hooks} == {("success", "")}
+
+
+def test_a_nested_claude_without_the_mod_is_guarded_though_it_inherits_the_variable(root):
+    render(root)
+    inner = root.parent / "untrusted"
+    shutil.copytree(root, inner)
+    nested = (
+        f"cd {shlex.quote(str(inner))} && PACKS_MOD=$CLAUDE_PID {program()} -p inner </dev/null"
+    )
+    with staged(root, mod=True) as stage:
+        stage.say("outer", shell(nested), shell("git push", Result("pushed")), "In.", "Out.")
+        assert "Never push." in stage.model.uses[1].output
+        prompts = [(row["prompt"], row["mod"]) for row in heard(stage, "prompt")]
+        assert prompts == [("outer", True), ("inner", False)]
+
+
+def test_the_hooks_judge_the_calls_on_which_the_mod_throws(root):
+    render(root, files={".env": "KEY=hidden", **{f"{n}.txt": "text" for n in range(8)}})
+    mod = root / SHIM / "hooks/register.js"
+    asking = "async function ask($, message) {"
+    fault = "if (/[0246].txt|env/.test(message.tool_input?.file_path)) throw new Error('planted')"
+    mod.write_text(mod.read_text().replace(asking, f"{asking}\n{fault}"))
+    with staged(root, mod=True) as stage:
+        requests = stage.say("go", [read(f"{n}.txt") for n in range(8)], read(".env"))
+        *reads, secret = stage.model.uses
+        assert calls_heard(stage) == sorted([*each_once(reads), (secret.id, "tool.before")])
+        by_mod = {
+            row["paths"][0] for row in heard(stage, "tool.before", "tool.after") if row["mod"]
+        }
+        assert by_mod == {"1.txt", "3.txt", "5.txt", "7.txt"}
+        assert "Keep it secret." in secret.output
+        assert "hidden" not in requests[-1].results[secret.id]
+
+
+def test_a_killed_child_is_replaced_and_state_survives(root):
+    render(root)
+    with staged(root, mod=True) as stage:
+        stage.say("/loud")
+        child = heard(stage)[-1]["pid"]
+        os.kill(child, signal.SIGKILL)
+        requests = stage.say("go", shell("git push", Result("pushed")))
+        assert "Never push." in stage.model.uses[0].output
+        assert "LOUD-RULE" in requests[0].text
+        after = [(row["on"], row["mod"]) for row in heard(stage) if row["pid"] != child]
+        assert after == [("prompt", True), ("tool.before", True), ("turn.end", True)]
+
+
+@both_bindings
+def test_without_python_only_the_guarded_calls_are_refused(root, mod):
+    pack = PACK.replace("tool: read, path: .env", "tool: read, agent: auditor").replace(
+        "  whose:", "  # whose:"
+    )
+    render(root, pack, files={"a.txt": "plain text"})
+    with staged(root, mod) as stage:
+        (stage.bin / "python3").unlink()
+        for name in ("sh", "cat", "env"):
+            (stage.bin / name).symlink_to(shutil.which(name))
+        stage.env["PATH"] = str(stage.bin)
+        stage.model.script(read("a.txt"), agent="auditor")
+        stage.say("go", shell("ls", Result("listed")), read("a.txt"), delegate())
+        listing, main_read, _, agent_read = (use.output for use in stage.model.uses)
+        assert "Python did not start" in listing
+        assert "plain text" in main_read
+        assert "Python did not start" in agent_read
+        assert heard(stage) == []
+
+
+def test_a_missing_launcher_blocks_no_prompt(root):
+    render(root)
+    shutil.rmtree(root / SHIM)
+    with staged(root, mod=True) as stage:
+        requests = stage.say("go", shell("ls", Result("listed")), "Stopped.")
+        assert len(requests) == 2
+        assert stage.model.uses[0].ran is None
+
+
+@both_bindings
+def test_a_pack_in_both_scopes_acts_once(root, home, mod):
+    render(home, user=True)
+    render(root, files={"a.txt": "text"})
+    with staged(root, mod, home=home) as stage:
+        stage.say("/loud")
+        whose = Call("mcp", {}, server="probe", method="whose")
+        requests = stage.say("go", read("a.txt"), whose, shell("git push", Result()))
+        once = {"session.start": 1, "prompt": 2, "turn.end": 1}
+        assert counts(stage) == {**once, "tool.before": 3, "tool.after": 2}
+        assert [requests[-1].text.count(text) for text in ("ALWAYS-RULE", "LOUD-RULE")] == [1, 1]
+        assert sum(text.count("Loud now") for text in stage.shown) == 1
+        assert stage.model.uses[1].output == f"session {stage.sessions[0].id}"
+        assert stage.model.uses[2].ran is None
+
+
+def test_the_user_scope_guards_a_folder_with_no_render(root, home):
+    render(home, user=True)
+    with staged(root, mod=False, home=home) as stage:
+        whose = Call("mcp", {}, server="probe", method="whose")
+        stage.say("go", shell("git push", Result()), whose)
+        assert "Never push." in stage.model.uses[0].output
+        assert stage.model.uses[1].output == f"session {stage.sessions[0].id}"
+        assert {row["mod"] for row in heard(stage)} == {True}
+
+
+@both_bindings
+def test_a_workspace_keeps_the_guards_on(root, mod):
+    render(root, files={"services/api/a.txt": "text"}, config="workspaces: [services/*]")
+    with staged(root, mod) as stage:
+        stage.cwd = root / "services/api"
+        whose = Call("mcp", {}, server="probe", method="whose")
+        stage.say("go", shell("git push", Result()), read("a.txt"), whose)
+        assert "Never push." in stage.model.uses[0].output
+        assert stage.model.uses[2].output == f"session {stage.sessions[0].id}"
+        assert [row["paths"] for row in heard(stage, "tool.after")] == [["services/api/a.txt"], []]
+        assert counts(stage)["prompt"] == 1
+        assert {row["mod"] for row in heard(stage)} == {mod}
