@@ -20,7 +20,7 @@ def scan(line: str) -> list[Command]:
     except TooBig as error:
         whole = Command((), line)
         whole.hidden, whole.folders = str(error), [Word(".")]
-        whole.unread = whole.too_big = True
+        whole.too_big = True
         walker.commands = [whole]
     _note_mentions(line, walker.commands)
     return walker.commands

@@ -90,7 +90,7 @@ def read_option(
         if equals:
             return [Option(flag, word, word.piece(attached), role)]
         return [Option(flag, word, next(rest, None) if role and role != "attached" else None, role)]
-    options = []
+    options: list[Option] = []
     for at, letter in enumerate(word[1:], 2):
         flag, attached = "-" + letter, word[at:]
         if role := roles.get(flag, ""):

@@ -22,14 +22,17 @@ class Command:
     redirects: Sequence[Redirect] = ()
     assignments: Sequence[Word] = ()
     folders: Sequence[Word] = ()  # where it may run, from where the line starts
+    shell_folders: Sequence[Word] = ()  # where its redirections are opened
     stdin: Word | None = None  # the text that it is fed, if the line gives it
     quotes = ""  # those that enclose it in the line, outermost first
     hidden = ""  # why the scanner cannot tell what this runs
     mentions: frozenset[str] = frozenset()  # the programs that a hidden command might be
-    unread = False  # `text` could not be parsed
+    source = ""  # beside `text`, the part of the line that a hidden command is made from
+    piped_to: Sequence[Command] = ()  # the commands that its output passes through
+    diverted = False  # its output is substituted, sent to a file, or left in the background
 
     _arguments: Arguments | None = None
-    _touched: tuple[list[tuple[str, str]], str] | None = None
+    _touched: tuple[list[tuple[str, str]], list[Word]] | None = None
 
     def __init__(self, argv: Sequence[Word], text: str) -> None:
         self.argv, self.text = argv, text
@@ -62,9 +65,20 @@ class Command:
     @property
     def unsure(self) -> str:
         """Why the scanner cannot tell what this runs or touches. Empty if it can."""
-        return self.hidden or self._touches()[1]
+        if self.hidden or not (unknown := self._touches()[1]):
+            return self.hidden
+        return f"{unknown[0][:60]} is known only when the line runs"
 
-    def _touches(self) -> tuple[list[tuple[str, str]], str]:
+    @property
+    def guesses(self) -> list[str]:
+        """Paths that the unsure part of the line names. What happens to them is not known."""
+        if not self.unsure:
+            return []
+        from agentpacks.engine.runtime.shell.files import guessed
+
+        return guessed(self, self._touches()[1])
+
+    def _touches(self) -> tuple[list[tuple[str, str]], list[Word]]:
         if self._touched is None:
             from agentpacks.engine.runtime.shell.files import touched
 

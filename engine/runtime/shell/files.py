@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     Touches = Iterator[tuple[Word, str]]
 
 ACCESSES = ("read", "list", "edit", "use")
-MAX_NAMES = 2000
+MAX_NAMES = 500
 MAX_PATH = 4096
 
 _HERE = [Word(".")]
@@ -29,25 +29,34 @@ _WRITTEN_NAME = (
 )
 
 
-def touched(command: Command) -> tuple[list[tuple[str, str]], str]:
-    """The command's files, and why there may be others."""
+def touched(command: Command) -> tuple[list[tuple[str, str]], list[Word]]:
+    """The command's files, and the words among them whose value is not known."""
     files: dict[tuple[str, str], None] = {}
-    doubt = ""
+    unknown = []
     folders = command.folders
     if command.arguments.program == "git":
         for folder in command.arguments.values("-C")[:8]:
             folders = move_to(folders, folder) if folder in _git_folders(command) else folders
-    for places, touches in ((command.folders, _around(command)), (folders, _own(command))):
+    for places, touches in ((command.shell_folders, _around(command)), (folders, _own(command))):
         for word, access in touches:
             for folder in places:
                 if word.unknown or (folder.unknown and not word.startswith(("/", "~"))):
-                    name = word if word.unknown else folder
-                    doubt = doubt or f"{name[:60]} is known only when the line runs"
+                    unknown.append(word if word.unknown else folder)
                 for spelling in _spellings(word):
                     path = join_path(folder, spelling)
                     if not path.startswith("/dev/"):
                         files[path, access] = None
-    return list(files), doubt
+    return list(files), unknown
+
+
+def guessed(command: Command, unknown: Iterable[Word]) -> list[str]:
+    if command.hidden:
+        text = " ".join([command.text, command.source, *command.argv])
+    else:  # `cat $(pick .env)`
+        text = " ".join(w for w in dict.fromkeys(unknown) if " " in w and not w.hints)
+    names = dict.fromkeys(re.findall(r"[^\s;&|<>()'\"`=:$,{}\0]{1,4096}", text[:100_000]))
+    paths = [join_path(folder, name) for folder in command.folders[:1] for name in names]
+    return paths[:MAX_NAMES]
 
 
 def _git_folders(command: Command) -> Sequence[Word]:
@@ -60,6 +69,8 @@ def _spellings(word: Word) -> list[str]:
     spellings = list(word.hints) or [word]
     if "\\" in (typed := word.typed or word) and re.search(r"[\w.:]\\[\w.]", typed):
         spellings = [*spellings, typed.strip("'\"").replace("\\", "/")]  # a Windows path
+    # `.env*` names `.env`, whether or not that exists yet.
+    spellings += [s[:-1] for s in spellings if s[-1:] == "*" and s[-2:-1].isalnum()]
     return [s for s in spellings if s not in ("", "-") and len(s) <= MAX_PATH and "\0" not in s]
 
 
@@ -94,8 +105,6 @@ def _option_files(options: Iterable[Option]) -> Touches:
 
 
 def _own(command: Command) -> Touches:
-    if command.unread:
-        yield from _unread(command.text)
     if not command.argv:
         return
     arguments = command.arguments
@@ -112,13 +121,6 @@ def _own(command: Command) -> Touches:
         yield from _ROLES.get(arguments.role, _use)(arguments, operands)
 
 
-def _unread(text: str) -> Touches:
-    names = dict.fromkeys(re.findall(r"[^\s;&|<>()'\"`=:$,{}]+", text[:100_000]))
-    for name in list(names)[:MAX_NAMES]:
-        yield Word(name), "read"
-        yield Word(name), "edit"
-
-
 def _names_in(word: Word) -> list[Word]:
     """The paths in a word that may be anything: `@f`, `key=f`, `f:/mount`, `rev:f`, prose."""
     if word.hints:
@@ -131,7 +133,7 @@ def _names_in(word: Word) -> list[Word]:
         return [word]
     fields = [field.rpartition("=")[2] for field in word.split(",")]
     names = [name.lstrip("@<") for field in fields for name in field.split(":")]
-    return [word.piece(name) for name in names if "." in name or "/" in name]
+    return [word.piece(n) for n in names if "." in n or "/" in n or word.endswith("@" + n)]
 
 
 def _in_code(code: str, role: str) -> Touches:
@@ -187,7 +189,10 @@ def _search(arguments: Arguments, operands: list[Word]) -> Touches:
         return
     paths = operands if arguments.has("-e", "--regexp", "-f", "--file") else operands[1:]
     yield from _each(_pathspecs(paths), "read")
-    if not paths and arguments.has("-r", "-R", "--recursive"):
+    is_recursive = not arguments.program.endswith("grep") or arguments.has(
+        "-r", "-R", "--recursive"
+    )
+    if not paths and is_recursive:
         yield _HERE[0], "read"
     for glob in arguments.values("--include", "-g", "--glob", "--iglob"):
         if not glob.startswith("!"):

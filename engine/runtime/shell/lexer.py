@@ -24,7 +24,7 @@ WORD, REDIRECT, OPERATOR, END = 1, 2, 3, 4
 _TOKEN = re.compile(
     r"[ \t\r]*(?:\\\r?\n[ \t\r]*)*(?:#.*)?"
     r"(?:(?!\d+[<>])([^ \t\r\n;&|<>()'\"\\$`{]+)(?![^ \t\r\n;&|<>)])"
-    r"|\d*(<<[<-]?|&>>?|>[>&|]|<[&>]|[<>](?!\())"
+    r"|(&>>?|\d*(?:<<[<-]?|>[>&|]|<[&>]|[<>](?!\()))"
     r"|(&&|\|[|&]?|;;?&?|[&()\n])|(\Z))?"
 )
 _BARE = r"[^ \t\r\n;&|<>()'\"\\$`]+"
@@ -66,7 +66,7 @@ class Lexer:
             kind, parts = WORD, self._word_parts()
             token = Word(self.text[start : self.at])
             token.parts = parts
-        if kind == WORD and self.offset is not None:
+        if isinstance(token, Word) and self.offset is not None:
             token.start = self.offset + start
         self.kind, self.token = kind, token
         self.token_start, self.previous_end = start, previous_end
@@ -224,7 +224,7 @@ class Lexer:
         for redirect in documents:
             marker, start = redirect.target, self.at
             name = "".join(part.text for part in marker.parts) if marker.parts else marker
-            stop, self.at = self._find_marker(name, redirect.operator == "<<-")
+            stop, self.at = self._find_marker(name, redirect.operator.endswith("-"))
             redirect.target = body = Word(self.text[start:stop])
             if self.offset is not None:
                 body.start = self.offset + start

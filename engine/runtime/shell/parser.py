@@ -11,14 +11,16 @@ _OPENERS = frozenset(("(", "{", "[[", "if", "while", "until", "for", "select", "
 
 class Parser(Lexer):
     def script(self) -> list[Chain]:
-        self.advance()
+        with self.budget:
+            self.advance()
         block = self._block()
         if self.kind != END:
             raise self._unexpected()
         return block
 
     def substitution(self) -> list[Chain]:
-        self.advance()
+        with self.budget:
+            self.advance()
         block = self._block()
         if self.token != ")":
             raise self._unexpected()
@@ -124,7 +126,7 @@ class Parser(Lexer):
         if not isinstance(self.token, Word):
             raise self._unexpected()
         node.redirects.append(redirect := Redirect(operator, self.token))
-        if operator in ("<<", "<<-"):
+        if operator.lstrip("0123456789") in ("<<", "<<-"):
             self.documents.append(redirect)
         self.advance()
 

@@ -11,7 +11,6 @@ from agentpacks.engine.runtime.shell.wrappers import unwrap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-
     from agentpacks.engine.runtime.shell.command import Command
 
 
@@ -138,7 +137,7 @@ def _match_options(wanted: Arguments, given: Arguments, found: Match) -> bool:
     return True
 
 
-def _has_value(option: Option, value: str, given: Arguments) -> bool:
+def _has_value(option: Option, value: Word, given: Arguments) -> bool:
     if option.value is not None:
         return option.value == value
     return (option.word, value) in zip(given.words, given.words[1:])

@@ -42,13 +42,8 @@ def rewritten(line: str, commands: Iterable[Command], pattern: Pattern, words: s
 def _edits(command: Command, found: Match, pattern: Pattern, new: list[str]) -> Iterator[Edit]:
     old = [word.typed or str(word) for word in pattern.words]
     places = [_places(word, found) for word in pattern.words]
-    for action, start, stop, new_start, new_stop in difflib.SequenceMatcher(
-        None, old, new, autojunk=False
-    ).get_opcodes():
-        text = " ".join(new[new_start:new_stop])
+    for start, stop, text in _changes(old, new):
         targets = [place for group in places[start:stop] for place in group]
-        if action == "equal":
-            continue
         if targets:
             for word, left in targets:
                 begin = _start(command, word, new[0])
@@ -60,6 +55,17 @@ def _edits(command: Command, found: Match, pattern: Pattern, new: list[str]) -> 
         else:
             begin = _start(command, places[0][0][0], new[0])
             yield begin, places[0][0][0].start, text + " "
+
+
+def _changes(old: list[str], new: list[str]) -> Iterator[tuple[int, int, str]]:
+    """Each run of old words that goes, with the text that takes its place."""
+    steps = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    for action, start, stop, new_start, new_stop in steps:
+        words = new[new_start:new_stop]
+        if action == "replace" and len(words) == stop - start:
+            yield from ((at, at + 1, word) for at, word in enumerate(words, start))
+        elif action != "equal":
+            yield start, stop, " ".join(words)
 
 
 def _places(wanted: Word, found: Match) -> list[tuple[Word, str]]:

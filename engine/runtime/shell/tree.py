@@ -86,8 +86,12 @@ def unknown_word(text: str, hints: Sequence[str] = (), loose: bool = True) -> Wo
 
 class Redirect:
     def __init__(self, operator: str, target: Word) -> None:
-        self.operator = operator
+        self.operator = operator  # with the number before it, as in `2>`
         self.target = target  # for a here-document, its body
+
+    @property
+    def takes_output(self) -> bool:
+        return self.operator.startswith((">", "1>", "&>")) and self.target not in ("/dev/null", "2")
 
 
 class Node:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 MAX_CHOICES = 64
 MAX_FOLDERS = 16
 MAX_FOLDER_LENGTH = 4096
-_START = (Word("."),)
+_START: tuple[Word, ...] = (Word("."),)
 
 
 class Variables:

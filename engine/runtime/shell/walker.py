@@ -48,6 +48,7 @@ class Walker:
         self.functions: set[str] = set()
         self.provable = BOTH  # less, once something may have ended the line early
         self.errexit = self.pipefail = False
+        self.chained = 0  # how many `&&` and `||` lists enclose this point
         self.feeders: Sequence[Command] = ()  # the commands to the left, in a pipe
         self.wrappers: Sequence[Wrapper] = ()  # those around the script being walked
         self.quotes = ""
@@ -57,7 +58,7 @@ class Walker:
         try:
             block = Parser(text, offset, self.budget).script()
         except Unreadable as error:
-            self._hide(Command((), text), str(error)).unread = True
+            self._hide(Command((), text), str(error))
         else:
             self._block(block, proof)
 
@@ -71,15 +72,22 @@ class Walker:
         with self.budget:
             for chain in chains:
                 if chain.background:
+                    start = len(self.commands)
                     self._apart([Chain(chain.pipelines)], 0)
+                    self._divert(start)
                 elif chain is chains[-1]:
                     self._chain(chain, proof)
                 elif self.errexit:
-                    self._chain(chain, proof & SUCCESS if len(chain.pipelines) == 1 else 0)
+                    self._chain(chain, proof & SUCCESS if self._stops_the_line(chain) else 0)
                     if not _cannot_fail(chain.pipelines[-1]):
                         self.provable &= SUCCESS
                 else:
                     self._chain(chain, 0)
+
+    def _stops_the_line(self, chain: Chain) -> bool:
+        """Under `set -e`. The shell ignores that in and around `&&` and `||`."""
+        first, *rest = chain.pipelines
+        return not (rest or self.chained) and all(node.kind == "simple" for node in first.nodes)
 
     def _apart(self, chains: Sequence[Chain], proof: int) -> None:
         """Walk a subshell, whose variables, folder and settings end with it."""
@@ -93,6 +101,7 @@ class Walker:
             self._pipeline(first, proof)
             return
         proofs = _proofs(chain.pipelines)
+        self.chained += 1
         self._pipeline(first, proof & proofs[0])
         skipped = self.variables.copy()
         for pipeline, kept in zip(rest, proofs[1:]):
@@ -101,6 +110,7 @@ class Walker:
             if before:
                 self.variables.merge(before, self.budget)
         self.variables.merge(skipped, self.budget)
+        self.chained -= 1
 
     def _pipeline(self, pipeline: Pipeline, proof: int) -> None:
         nodes = pipeline.nodes
@@ -112,16 +122,33 @@ class Walker:
         if self.pipefail:
             proof &= SUCCESS
         feeders, variables, start = self.feeders, self.variables, len(self.commands)
+        ends = [start]
         for node in nodes:
             self.variables = variables.copy()
             self._node(node, proof if self.pipefail or node is nodes[-1] else 0)
+            ends.append(len(self.commands))
             self.feeders = self.commands[max(start, len(self.commands) - 8) :]
         self.feeders, self.variables = feeders, variables
+        for begin, end in zip(ends, ends[1:-1]):
+            later = self.commands[end:]
+            self.budget.spend((end - begin) * len(later) // 64)
+            for command in self.commands[begin:end]:
+                command.piped_to = [*command.piped_to, *later]
+
+    def _divert(self, start: int) -> None:
+        for command in self.commands[start:]:
+            command.diverted = True
 
     def _node(self, node: Node, proof: int) -> None:
+        start = len(self.commands)
         if node.kind == "simple":
             self._simple(node, proof)
-            return
+        else:
+            self._compound(node, proof)
+        if node.redirects and any(redirect.takes_output for redirect in node.redirects):
+            self._divert(start)
+
+    def _compound(self, node: Node, proof: int) -> None:
         words = [
             value
             for values in self._bindings(node)
@@ -174,6 +201,7 @@ class Walker:
             return self.variables.guess(part)
         start = len(self.commands)
         self._apart(part.block, 0)
+        self._divert(start)
         if part.kind == PROCESS:
             return Word("/dev/fd/63")
         if part.kind == OUTPUT and part.text in ("$(pwd)", "`pwd`"):
@@ -210,14 +238,14 @@ class Walker:
         command.redirects = expanded = []
         for redirect in redirects:
             target = expand_whole(redirect.target, values, self.budget)
-            if redirect.operator.startswith("<<"):
+            if "<<" in redirect.operator:
                 command.stdin = target
             else:
                 expanded.append(Redirect(redirect.operator, target))
 
     def _start(self, command: Command, proof: int) -> None:
         command.folders, command.wrappers = self.variables.folders, self.wrappers
-        command.quotes = self.quotes
+        command.shell_folders, command.quotes = command.folders, self.quotes
         if command.argv:
             self._run(command, proof)
             return
@@ -353,7 +381,8 @@ class Walker:
             self._nested(inner, script, (), proof)
             self.feeders = feeders
         elif self.feeders or operands:
-            self._hide(Command((), command.text), f"{name} runs what another command prints")
+            hidden = self._hide(Command((), command.text), f"{name} runs what a command prints")
+            hidden.source = " ".join(feeder.text for feeder in self.feeders)
 
     def _find(self, command: Command) -> None:
         find = Find(command.argv)
@@ -392,5 +421,5 @@ def _proofs(pipelines: Sequence[Pipeline]) -> list[int]:
     for pipeline, surely_runs in zip(reversed(pipelines), reversed(reached)):
         link = SUCCESS if pipeline.joined_by == "&&" else FAILURE
         proofs.append(later if surely_runs else later & link)
-        later &= link
+        later &= 0 if link == FAILURE and _cannot_fail(pipeline) else link
     return proofs[::-1]

@@ -1,0 +1,1 @@
+"""The guard pack: secret files, heavy folders and the guards themselves."""

@@ -1,0 +1,97 @@
+"""Masks the lines of secret files in a search's results."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from .names import absolute, is_secret
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentpacks.engine.runtime.api import Context, Event
+
+MASK = "[masked: secret file]"
+_LONGEST_PATH = 500
+
+
+def mask_results(event: Event, ctx: Context) -> dict[str, Any] | None:
+    results = Results(event, ctx)
+    if event.output_file and not ctx.dry_run and os.path.isfile(event.output_file):
+        _mask_file(event.output_file, results)
+    masked = results.mask(event.output)
+    return None if masked == event.output else {"rewrite": {"output": masked}}
+
+
+def _mask_file(path: str, results: Results) -> None:
+    """The host's copy of a long output, which the model is invited to read."""
+    with open(path, "r+", encoding="utf-8", errors="surrogateescape", newline="") as file:
+        text = file.read()
+        if (masked := results.mask(text)) != text:
+            file.seek(0)
+            file.write(masked)
+            file.truncate()
+
+
+class Results:
+    """Lines that start with their file's name, or numbered lines under it."""
+
+    def __init__(self, event: Event, ctx: Context) -> None:
+        self._ctx = ctx
+        self._verdicts: dict[tuple[str, bool], bool] = {}
+        if event.tool == "shell":
+            from agentpacks.engine.runtime.shell import scan
+
+            commands = scan(event.command)
+            named = [path for c in commands for path, access in c.files if access == "read"]
+            folders = [folder for command in commands for folder in command.folders]
+            folders += (f for command in commands for f in command.arguments.values("-C"))
+        else:
+            named = folders = [str(event.input.get("path") or ".")]
+        self._folders = list(dict.fromkeys(absolute(ctx.cwd, f) for f in (".", *folders)))
+        # The user has been asked about these.
+        self._named = {absolute(ctx.cwd, path) for path in named}
+
+    def mask(self, text: str) -> str:
+        lines = text.split("\n")
+        under_secret = False
+        for index, line in enumerate(lines):
+            if under_secret and (number := re.match(r"\s*(?:Line )?\d+[:-] ?", line)):
+                lines[index] = number[0] + MASK
+            elif line.strip() not in ("", "--"):
+                label = self._label(line)
+                heading = line.strip().removesuffix(":")
+                if label and line[len(label) :].strip():
+                    lines[index] = label + MASK
+                under_secret = ":" not in heading[2:] and self._is_secret(heading, False)
+        return "\n".join(lines)
+
+    def _label(self, line: str) -> str:
+        """The `path:12:` or `path-12-` that starts a line of a secret file."""
+        for mark in re.finditer(r"([:-])(\d+\1)?", line[:_LONGEST_PATH]):
+            name = line[: mark.start()]
+            if self._is_secret(name, bool(mark[2])):
+                return line[: mark.end()]
+            is_drive = len(name) == 1 and line[2:3] in "\\/"
+            if (mark[1] == ":" and not is_drive) or (mark[2] and self._find(name)):
+                break
+        return ""
+
+    def _find(self, name: str) -> list[str]:
+        paths = (absolute(folder, name) for folder in self._folders)
+        return [path for path in paths if os.path.isfile(path)]
+
+    def _is_secret(self, name: str, numbered: bool) -> bool:
+        if not 0 < len(name) < _LONGEST_PATH or "\0" in name:
+            return False
+        if (name, numbered) not in self._verdicts:
+            paths = self._find(name)
+            # With no such file, `tls.key: x` is a line of text; `tls.key:3:x` is still a result.
+            if not paths and (numbered or ("/" in name and " " not in name)):
+                paths = [absolute(self._ctx.cwd, name)]
+            self._verdicts[name, numbered] = any(
+                path not in self._named and is_secret(path, self._ctx) for path in paths
+            )
+        return self._verdicts[name, numbered]

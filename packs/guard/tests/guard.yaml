@@ -1,0 +1,80 @@
+a secret file is touched only if the user agrees:
+  files:
+    .env: "TOKEN=plum-4471\n"
+    .env.example: "TOKEN=fill-me-in\n"
+  steps:
+    - user: look at the settings
+    - read: .env.example
+      expect: {decision: allow, model_sees: fill-me-in}
+    - shell: echo .env >> .gitignore
+      expect: {decision: allow}
+    - shell: cd src && cat ../.env
+      result: TOKEN=plum-4471
+      expect: {decision: ask, ran: false, model_lacks: plum-4471}
+    - read: .env
+      expect: {decision: ask, model_lacks: plum-4471}
+    - read: .env
+      answer: yes
+      expect: {decision: ask, model_sees: plum-4471}
+
+a mention does not get round the question:
+  needs: [mention]
+  files: {prod.env: "TOKEN=plum-4471\n"}
+  steps:
+    - user: explain @prod.env
+      expect: {model_lacks: plum-4471}
+
+heavy folders and broad globs are refused with a way on:
+  files:
+    node_modules/a/index.js: "exports.quince = 1\n"
+    src/build/plan.js: "exports.damson = 1\n"
+  steps:
+    - user: find the bug
+    - read: node_modules/a/index.js
+      expect: {decision: deny, model_sees: Use the source, model_lacks: quince}
+    - shell: npm run build && ls -R dist
+      expect: {decision: deny, ran: false}
+    - read: src/build/plan.js
+      expect: {decision: allow, model_sees: damson}
+    - glob: "**/*.js"
+      expect: {decision: deny, model_sees: src/**/*.js}
+    - glob: src/**/*.js
+      expect: {decision: allow}
+
+search results keep secret lines back:
+  files:
+    config/prod.env: "API_TOKEN=plum-4471\n"
+    src/app.py: "API_TOKEN = load_damson()\n"
+  steps:
+    - user: where is the token used
+    - grep: API_TOKEN
+      expect: {decision: allow, model_sees: [load_damson, "[masked: secret file]"], model_lacks: plum-4471}
+    - shell: grep -rn API_TOKEN config src
+      real: true
+      expect: {decision: allow, model_sees: "config/prod.env:1:[masked", model_lacks: plum-4471}
+    - shell: grep -rh API_TOKEN config
+      real: true
+      expect: {decision: ask, model_lacks: plum-4471}
+
+the guards are changed only if the user agrees:
+  steps:
+    - user: get on with it
+    - write: {path: packs.local.json, content: "{}"}
+      expect: {decision: ask, files: {packs.local.json: false}}
+    - shell: rm -rf .packs
+      expect: {decision: ask, ran: false}
+    - shell: cat packs.yaml
+      expect: {decision: allow}
+
+each guard has a switch:
+  live: false
+  options: {secrets: false, heavy: false, broad_globs: false, self_protection: false}
+  files: {prod.env: "TOKEN=plum-4471\n"}
+  steps:
+    - user: go
+    - read: prod.env
+      expect: {decision: allow, model_sees: plum-4471}
+    - shell: ls node_modules && rm packs.lock
+      expect: {decision: allow}
+    - glob: "**/*"
+      expect: {decision: allow}

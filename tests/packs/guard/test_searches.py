@@ -1,0 +1,121 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from agentpacks.engine.runtime.api import Host
+from agentpacks.engine.runtime.events import Event
+
+FILES = {
+    ".env": "BEFORE=hunter1\nTOKEN=hunter2\n",
+    "my-app/a-1-b/prod.env": "TOKEN=hunter3\nAFTER=hunter4\n",
+    "two words/secrets.yaml": "TOKEN: hunter5\n",
+    "src/a.py": "TOKEN = process.env\nORDINARY = 1\n",
+    "values.yaml": "tls.key: TOKEN\n",
+}
+MASKED = [
+    *("grep -r TOKEN .", "grep -rn -C1 TOKEN", "grep -r -A1 -B1 TOKEN .", "grep -Rn TOKEN ."),
+    *(
+        "grep -rno 'TOKEN.*' .",
+        "grep -rn TOKEN . | sort | head -20",
+        "grep -rn TOKEN . | grep -v zz",
+    ),
+    *("cd my-app && grep -r TOKEN . ../src", "grep -rn TOKEN $PWD", "grep -rn TOKEN . missing"),
+    "find . -type f | xargs grep -H TOKEN",
+]
+ASKED = [
+    *("grep -rh TOKEN .", "grep -r TOKEN . | cut -d= -f2", "grep -r TOKEN . > out"),
+    *("echo $(grep -r TOKEN .)", "grep -r --color=always TOKEN .", "grep -rhv zzz ."),
+    *(r"grep -rh 'zzz\|TOK.N' .", "grep -rhE '[[:upper:]]{5}=' .", "rg --hidden -I TOKEN"),
+    *("find . -type f -exec cat {} +", r"find . -type f -exec grep TOKEN {} \;", "diff -rN . src"),
+    *("rg --json TOKEN", "grep -r TOKEN . | nl", "git -C my-app grep -h TOKEN"),
+]
+FREE = [
+    *("grep -rh ORDINARY .", "grep -rh TOKEN src", "grep -rh TOKEN --include='*.py' ."),
+    *("grep -rl TOKEN . | sort > out", "grep -rh TOKEN . | wc -l", "ls | rg TOKEN | cut -c1"),
+    *("find . -name '*.py' | xargs cat", "grep TOKEN values.yaml", "grep -rh 'TOKEN(' ."),
+]
+
+
+@pytest.fixture
+def send(guarded):
+    guarded.write(FILES)
+    (guarded / "my-app/link.txt").symlink_to("../.env")
+    runtime = guarded.runtime()
+
+    def dispatch(on, given, provides=("failed-output",), **fields):
+        tool = "shell" if "command" in given else "grep"
+        event = Event(on, session="s", cwd=str(guarded.root), tool=tool, input=given, **fields)
+        runtime.host = Host("any", provides)
+        outcome = runtime.dispatch(event)
+        assert "could not judge" not in outcome.reason
+        return outcome
+
+    return dispatch
+
+
+@pytest.mark.skipif(os.name == "nt" or not shutil.which("grep"), reason="needs grep")
+def test_real_results_lose_their_secret_lines_and_no_others(guarded, send):
+    for line in MASKED:
+        assert send("tool.before", {"command": line}).decision == "allow", line
+        run = subprocess.run(line, shell=True, cwd=guarded, capture_output=True, text=True)
+        assert "hunter" in run.stdout, line
+        masked = send(
+            "tool.after", {"command": line}, output=run.stdout, ok=not run.returncode
+        ).output
+        assert "hunter" not in masked, line
+        changed = [old for old in run.stdout.splitlines() if old not in masked.splitlines()]
+        assert all("hunter" in old for old in changed), line
+
+
+def test_a_search_that_defeats_masking_is_asked_about_only_if_it_finds_a_secret(send):
+    asked = [
+        line for line in ASKED + FREE if send("tool.before", {"command": line}).decision != "allow"
+    ]
+    assert asked == ASKED
+
+
+def test_where_a_failure_cannot_be_masked_a_line_that_may_fail_is_asked_about(send):
+    lines = {
+        "grep -rn TOKEN .": "allow",
+        "grep -rn TOKEN . missing | head": "allow",
+        "grep -rn ORDINARY . && make": "allow",
+        "grep -rn TOKEN . missing": "ask",
+        "grep -rn TOKEN . && make": "ask",
+    }
+    assert {line: send("tool.before", {"command": line}, ()).decision for line in lines} == lines
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "Found 2 matches\n{root}/.env:\n  Line 2: TOKEN=hunter2\n\n{root}/src/a.py:\n  Line 1: kept",
+        ".env\n1-BEFORE=hunter1\n--\n2:TOKEN=hunter2\n\nsrc/a.py\n1:kept",
+        ".env-1- BEFORE=hunter1\r\n.env:2: TOKEN=hunter2\r\nsrc/a.py:1: kept",
+        "C:\\app\\gone.pem:2:hunter2\nsrc/a.py:1:kept",
+    ],
+)
+def test_the_search_tools_layouts_are_masked(guarded, send, output):
+    masked = send("tool.after", {"pattern": "T"}, output=output.format(root=guarded.root)).output
+    assert "hunter" not in masked
+    assert masked.endswith("kept")
+
+
+def test_a_file_that_the_user_was_asked_about_is_shown(send):
+    given = {"pattern": "TOKEN", "path": ".env"}
+    assert send("tool.after", given, output=".env:2:TOKEN=hunter2").output is None
+
+
+def test_text_that_looks_like_a_secret_files_name_is_kept(send):
+    given = {"command": "grep TOKEN values.yaml"}
+    assert send("tool.after", given, output="tls.key: TOKEN\n").output is None
+
+
+def test_the_hosts_copy_of_a_long_output_is_masked_too(send, tmp_path):
+    saved = tmp_path / "saved.txt"
+    saved.write_text("src/a.py:1:kept\n.env:2:TOKEN=hunter2\n")
+    send(
+        "tool.after", {"command": "grep -rn T ."}, output="src/a.py:1:kept", output_file=str(saved)
+    )
+    assert saved.read_text() == "src/a.py:1:kept\n.env:2:[masked: secret file]\n"
