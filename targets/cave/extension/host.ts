@@ -1,10 +1,11 @@
 // Written by `packs render`. What Caveman Code's extension API leaves an extension to work out.
 import { writeSync } from "node:fs"
+import { createRequire, syncBuiltinESMExports } from "node:module"
 import { basename } from "node:path"
 
 // The second name of each is that of pi, which Caveman Code is a fork of.
 const modelLibrary = () => import("@juliusbrussee/caveman-ai").catch(() => import("@mariozechner/pi-ai"))
-export const hostLibrary = () => import("cave").catch(() => import("@mariozechner/pi-coding-agent"))
+const hostLibrary = () => import("cave").catch(() => import("@mariozechner/pi-coding-agent"))
 
 function option(name) {
   const at = process.argv.indexOf(name)
@@ -105,19 +106,44 @@ export function replaceInSystemPrompt(value, turn, block) {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, visit(item)]))
 }
 
+/** Wraps a method of the host's sessions, once a process. A host without it is left alone. */
+export async function wrap(method, around) {
+  const { prototype } = (await hostLibrary()).AgentSession
+  const original = prototype[method]
+  const mark = Symbol.for(`packs.${method}`)
+  if (!original || prototype[mark]) return
+  prototype[mark] = true
+  prototype[method] = function (...args) {
+    return around(() => original.apply(this, args), this)
+  }
+}
+
+/**
+ * The host sends a map of the project's code with each request, and has no way to exclude a
+ * folder. Rendered code would crowd out the project's own, so it is unlisted while the map is made.
+ */
+export function keepOutOfRepoMap(folders) {
+  const fs = createRequire(import.meta.url)("node:fs")
+  return wrap("_buildRepomap", async (build) => {
+    const list = fs.readdirSync
+    fs.readdirSync = (path, ...rest) => (folders.includes(basename(String(path))) ? [] : list(path, ...rest))
+    syncBuiltinESMExports()
+    try {
+      return await build()
+    } finally {
+      fs.readdirSync = list
+      syncBuiltinESMExports()
+    }
+  })
+}
+
 /**
  * Print mode, which subagents run in too, takes its answer and exits without waiting for
  * `agent_end` handlers. No event can hold it, so `prompt` is made to wait for them and for any
  * turn that they start.
  */
-export async function makePrintModeWait() {
-  const { prototype } = (await hostLibrary()).AgentSession
-  const prompt = prototype.prompt
-  prototype.prompt = async function (...args) {
-    await prompt.apply(this, args)
-    await settled(this)
-  }
-  return true
+export function makePrintModeWait() {
+  return wrap("prompt", (prompt, session) => prompt().then(() => settled(session)))
 }
 
 export async function settled(session) {

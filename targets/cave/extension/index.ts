@@ -99,6 +99,8 @@ function bindSession(api, packs) {
     packs.tellModel(ctx, (await packs.send("session_start", ctx, { history })).context)
   })
 
+  api.on("session_start", () => host.keepOutOfRepoMap([".packs", ".claude", ".opencode"]))
+
   // Started in a workspace, the host has not seen the root's folders.
   api.on("resources_discover", (event) => {
     if (packs.config.user || resolve(event.cwd) === packs.root) return
@@ -111,7 +113,7 @@ function bindSession(api, packs) {
   })
 
   api.on("session_shutdown", async (event, ctx) => {
-    if (packs.wants("session_shutdown")) await packs.send("session_shutdown", ctx)
+    if (packs.wants("session_shutdown") || packs.ready) await packs.send("session_shutdown", ctx)
     packs.closed = true
     release()
     await packs.client.close()
@@ -234,7 +236,7 @@ function bindStop(api, packs) {
   let uncounted = []
 
   api.on("session_start", async (event, ctx) => {
-    if (!ctx.hasUI) shared.patient ??= await host.makePrintModeWait()
+    if (!ctx.hasUI) await host.makePrintModeWait()
   })
 
   api.on("agent_end", async (event, ctx) => {

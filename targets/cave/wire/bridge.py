@@ -44,7 +44,7 @@ def list_tools(message: Json, runtime: Runtime) -> Json:
 
     from agentpacks.engine.runtime.mcp_client import START_SECONDS, McpError
 
-    runtime.channel.wait(2 * START_SECONDS)
+    runtime.wait(2 * START_SECONDS)
     servers, tools, faults = message["servers"], [], []
     with ThreadPoolExecutor(len(servers)) as pool:
         listings = [pool.submit(_client(server, message, runtime).tools) for server in servers]
@@ -74,7 +74,7 @@ def execute(message: Json, runtime: Runtime) -> Json:
 def _call_server(message: Json, runtime: Runtime) -> Json:
     from agentpacks.engine.runtime.mcp_client import CALL_SECONDS, START_SECONDS, McpError
 
-    runtime.channel.wait(START_SECONDS + CALL_SECONDS)
+    runtime.wait(START_SECONDS + CALL_SECONDS)
     try:
         client = _client(message["launch"], message, runtime)
         result = client.call(message["method"], message["input"])
@@ -87,14 +87,14 @@ def _call_server(message: Json, runtime: Runtime) -> Json:
 
 
 def _client(server: Json, message: Json, runtime: Runtime) -> McpClient:
-    import atexit
-
     from agentpacks.engine.runtime.mcp_client import McpClient
 
-    new = McpClient(server, runtime.root_for(message["cwd"]))
-    if (client := _clients.setdefault(server["name"], new)) is new:
-        atexit.register(client.close)
-    return client
+    return _clients.setdefault(server["name"], McpClient(server, runtime.root_for(message["cwd"])))
+
+
+def close() -> None:
+    while _clients:
+        _clients.popitem()[1].close()
 
 
 def _part(part: Json) -> Json:

@@ -6,6 +6,7 @@ import os
 import re
 
 from agentpacks.engine.runtime.arguments import expand
+from agentpacks.targets.cave.wire import bridge
 from agentpacks.targets.cave.wire.messages import combine, event, texts, verdict
 
 TYPE_CHECKING = False
@@ -105,4 +106,5 @@ def status(message: Json, runtime: Runtime) -> Json:
 
 
 def end(message: Json, runtime: Runtime) -> Json:
+    bridge.close()
     return {} if message.get("agent") else texts(runtime.dispatch(event("session.end", message)))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -62,6 +63,11 @@ def tool(server, method, **arguments):
 
 def outputs(stage):
     return [use.output for use in stage.model.uses]
+
+
+def said(request):
+    """Less the map of the project's code that the real host adds."""
+    return [text for text in request.texts("user") if not text.startswith("<repomap>")]
 
 
 def events(project, on=None):
@@ -139,9 +145,9 @@ def test_a_session_from_start_to_resume(project):
         [resumed] = stage.say("back")
         session.start_over()
         [fresh] = stage.say("new")
-    assert first.texts("user") == ["go", "Welcome aboard."]
+    assert said(first) == ["go", "Welcome aboard."]
     assert second.system == first.system.replace("Be loose.", "Be strict.") != first.system
-    assert third.texts("user")[-1] == "Test first."
+    assert said(third)[-1] == "Test first."
     assert third.system == second.system == resumed.system
     assert fresh.system == first.system
     assert stage.shown == ["Not like that."]
@@ -170,9 +176,9 @@ def test_commands_keep_their_names_and_arguments(project):
     """
     render(project, spec, FILES)
     with stage_for(project) as stage:
-        assert stage.say("/team:ship Ann's fix")[0].texts("user") == ["Ship Ann's fix for $50."]
-        assert stage.say('/plain a "b c"')[0].texts("user")[-1] == "Say b c then a."
-        assert stage.say("/brief")[0].texts("user")[-2:] == ["Brief me.", "The date is set."]
+        assert said(stage.say("/team:ship Ann's fix")[0]) == ["Ship Ann's fix for $50."]
+        assert said(stage.say('/plain a "b c"')[0])[-1] == "Say b c then a."
+        assert said(stage.say("/brief")[0])[-2:] == ["Brief me.", "The date is set."]
         [lamp] = stage.say("/lamp now")
         stage.model.side += ["yes", Reply("ye", truncated=True), Reply(error="overdrawn")]
         assert [stage.say("/side why") for _ in range(3)] == [[], [], []]
@@ -240,7 +246,7 @@ def test_print_mode_refuses_questions_and_prints_the_continued_turn(project):
         done = run_print(stage, "@.env", "what is this", "/side x", "/team:ship")
     assert done.stdout == "side said A side reply.\nLate\n"
     assert "Leave .env alone." in done.stderr
-    assert stage.model.requests[-1].texts("user") == ["Ship it.", "Go on."]
+    assert said(stage.model.requests[-1]) == ["Ship it.", "Go on."]
     assert "This drops data." in outputs(stage)[0] and stage.model.uses[0].ran is None
 
 
@@ -260,7 +266,7 @@ def test_without_python_guarded_calls_are_refused_and_the_rest_works(project):
         write = Call("write", {"path": "a.txt", "content": "a"})
         first, *_ = stage.say("/plain hi", shell("ls"), write)
         assert stage.say("/side x") == []
-    assert first.texts("user") == ["Say hi."]
+    assert said(first) == ["Say hi."]
     assert "Python did not start" in outputs(stage)[0] and stage.model.uses[0].ran is None
     assert (project.root / "a.txt").exists()
     assert len(stage.shown) == 2  # once for the session, and once for the command
@@ -301,7 +307,7 @@ def test_both_scopes_and_all_targets_do_everything_once(project, home):
     assert menu == ["lamp", "skill:lamp", "team:ship"]
     assert happened == ["session.start", "prompt", "tool.after", "tool.after", "turn.end"]
     for request in (first, again):
-        assert request.texts("user") == ["Ship it."]
+        assert said(request) == ["Ship it."]
         assert request.system.count("The one instruction.") == 1
         assert request.system.count("Lights the lamp") == 1
         assert "mcp__team__greet" in request.tools
@@ -317,7 +323,7 @@ def test_a_workspace_has_the_guards_skills_and_commands_of_the_root(project):
         first, _ = stage.say("/lamp", shell("git push -f"))
         menu = sorted(e["name"] for e in stage.sessions[0].request("get_commands")["commands"])
     assert outputs(stage) == ["Never force-push."]
-    assert "Lights the lamp" in first.system and "Light it" in first.texts("user")[0]
+    assert "Lights the lamp" in first.system and "Light it" in said(first)[0]
     assert menu == ["lamp", "skill:lamp"]
 
 
@@ -390,12 +396,14 @@ def test_a_style_instruction_replaces_the_hosts_even_while_off(project, style):
     rules:
       note: {{on: tool.after, context: Noted.}}
     """
-    render(project, spec)
+    render(project, spec, targets=("cave", "claude", "opencode"))
+    project.write({"src/app.py": "def ours():\n    pass\n"})
     with stage_for(project) as stage:
         on, _ = stage.say("hi", Call("shell", {"command": "seq 1000"}))
         stage.say("/hush")
         [off] = stage.say("hi")
     assert on.system == off.system + "\n\nGrunt."
+    assert set(re.findall(r"@(\S+):\d+", on.texts("user")[0])) == {"src/app.py"}  # the repo map
     assert ("Cave Mode" in off.system) is not style
     assert outputs(stage)[0].split() == [*map(str, range(1, 1001)), "Noted."]
 
