@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from agentpacks.engine.errors import InputError
+
 if TYPE_CHECKING:
     from agentpacks.engine.model.scope import Scope
     from agentpacks.engine.render.bundle import Bundle
@@ -51,6 +53,10 @@ class Target(ABC):
     def in_use(self, scope: Scope) -> bool:
         """Whether `packs init` should choose this target."""
         return any((scope.root / folder).exists() for folder in self.folders(scope))
+
+    def export(self, bundle: Bundle, name: str) -> Plan:
+        """The packs as this host's kind of plugin. Paths start at the output folder."""
+        raise InputError(f"{self.title} has no plugins to export. Commit the render instead.")
 
     def drivers(self, live: bool) -> Sequence[Driver]:
         """One per column of `packs test`: each version of the host, simulated or real."""

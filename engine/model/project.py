@@ -8,7 +8,7 @@ from typing import Any
 
 from agentpacks.engine import plugins
 from agentpacks.engine.model import schema
-from agentpacks.engine.model.document import Place, parse_yaml, read_text, shown
+from agentpacks.engine.model.document import Place, read_yaml, shown
 from agentpacks.engine.model.pack import Choice, load_pack
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.model.sources import locate
@@ -28,12 +28,10 @@ class Project:
     report: Report  # compiling adds its own problems, and raises them all together
 
 
-def load_project(
-    scope: Scope, text: str | None = None, *, only: Sequence[str] | None = None
-) -> Project:
-    """`text` stands in for `packs.yaml`. `only` loads just these packs, chosen there or not."""
+def load_project(scope: Scope, only: Sequence[str] | None = None) -> Project:
+    """`only` loads just these packs and what they require, chosen in `packs.yaml` or not."""
     report = Report()
-    config, place = read_config(scope, report, text)
+    config, place = read_config(scope, report)
     entries = config.get("packs", {name: {} for name in plugins.default_packs()})
     loader = _Loader(scope, entries, place.at("packs"), report)
     for name in entries if only is None else only:
@@ -56,15 +54,12 @@ def load_project(
     )
 
 
-def read_config(
-    scope: Scope, report: Report, text: str | None = None
-) -> tuple[dict[str, Any], Place]:
-    if text is None and not scope.config_file.exists():
+def read_config(scope: Scope, report: Report) -> tuple[dict[str, Any], Place]:
+    if not scope.config_file.exists():
         if (misnamed := scope.config_file.with_suffix(".yml")).exists():
             report.add(Place(shown(misnamed)), "This file is not read. Rename it to packs.yaml.")
         return {}, Place("")
-    text = read_text(scope.config_file) if text is None else text
-    data, place = parse_yaml(text, shown(scope.config_file))
+    data, place = read_yaml(scope.config_file)
     if isinstance(data, dict) and isinstance(data.get("packs", {}), list | None):
         listed = (n if isinstance(n, dict) else {str(n): {}} for n in data["packs"] or ())
         data = {**data, "packs": {name: e for entries in listed for name, e in entries.items()}}

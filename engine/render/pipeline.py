@@ -105,6 +105,21 @@ def uninstall(
     return report
 
 
+def export(out: Scope, target: Target, plan: Plan, force: bool, write: bool) -> Report:
+    """Put a plugin in a folder of its own, under the same ownership rules as a render."""
+    with _holding(out) as old:
+        if RUNTIME in (record.owner for records in old.files.values() for record in records):
+            raise InputError(f"{out.root} holds a render. Give --out a folder of its own.")
+        tops = {path.partition("/")[0] for path in (*(f.path for f in plan.files), *old.files)}
+        disk = Disk(
+            out, {target.name: sorted(tops - {"", ".", "..", ".git"}), RUNTIME: [out.store]}
+        )
+        job = Comparison(disk, old, [target.name], Adoptions(), force)
+        report = _finish(job, {target.name: plan}, write)
+    report.notes[:0] = plan.notes
+    return report
+
+
 @contextmanager
 def _holding(scope: Scope) -> Iterator[Manifest]:
     try:

@@ -1,0 +1,41 @@
+"""`packs export --target T [PACK...]`"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from agentpacks.engine import plugins
+from agentpacks.engine.cli.render import run_and_show
+from agentpacks.engine.cli.sources import add_json_option, current_bundle
+from agentpacks.engine.errors import InputError
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.render import pipeline
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("packs", metavar="PACK", nargs="*", help="the packs to ship (default: all of packs.yaml)")
+    add("--target", "-t", required=True, help="the host whose kind of plugin to make")
+    add("--name", help="the plugin's name (default: the one pack's, or the project's)")
+    add("--out", "-o", metavar="FOLDER", type=Path, help="where to write (default: dist/TARGET)")
+    add("--dry-run", action="store_true", help="write nothing; print the diff")
+    add("--force", action="store_true", help="go ahead despite conflicts, keeping a backup")
+    add_json_option(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    target = plugins.target(args.target)
+    bundle = current_bundle(user=False, only=args.packs or None)
+    chosen = args.packs or [pack.name for pack in bundle.packs]
+    name = args.name or (chosen[0] if len(chosen) == 1 else bundle.scope.root.name.lower())
+    plan = target.export(bundle, name)
+    out = Scope((args.out or bundle.scope.root / "dist" / target.name).resolve())
+    if out.config_file.exists() or out.root == bundle.scope.root:
+        raise InputError(f"{out.root} is a project. Give --out a folder of its own.")
+    out.root.mkdir(parents=True, exist_ok=True)
+    write = not args.dry_run
+    code = run_and_show(lambda: pipeline.export(out, target, plan, args.force, write), args)
+    if write and not (code or args.json):
+        print(f"The plugin {name} is in {out.root}.")
+    return code

@@ -1,0 +1,88 @@
+"""`nox` runs every check. `nox -s quick` takes under a minute; `nox -s benchmarks` measures."""
+
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nox
+
+nox.options.default_venv_backend = "none"
+nox.options.sessions = ["lint", "quick", "pythons", "slow", "live"]
+
+PYTHON = (sys.executable, "-m")
+PYTEST = (*PYTHON, "pytest", "-q", "-n", "auto")
+PINNED = runpy.run_path("tests/hosts/pinned.py")
+
+
+@nox.session
+def lint(session):
+    """Ruff on all code, and mypy on the source."""
+    session.run(*PYTHON, "ruff", "check")
+    session.run(*PYTHON, "ruff", "format", "--check")
+    session.run(*PYTHON, "mypy")
+
+
+@nox.session
+def quick(session):
+    """The tests that need no host and no network."""
+    session.run(*PYTEST, "-m", "not slow and not live", *session.posargs)
+
+
+@nox.session
+@nox.parametrize("version", ["3.9", "3.13"])
+def pythons(session, version):
+    """The rendered runtime and the packs' Python, on the oldest and newest interpreters."""
+    python = _interpreter(version) or _lacking(session, f"Python {version}")
+    chosen = ("-m", "(scenario or rendered) and not live")
+    session.run(*PYTEST, *chosen, *session.posargs, env={"PACKS_TEST_PYTHON": python})
+
+
+@nox.session
+def slow(session):
+    """Installs, the manual's examples and stress tests."""
+    session.run(*PYTEST, "-m", "slow and not live", *session.posargs)
+
+
+@nox.session
+def live(session):
+    """The real hosts against a scripted model, and the real browser and terminal."""
+    _install_programs(session, "chromium", "tmux")
+    command = (*_offline(), *PYTEST, "--packs-live", "-m", "live", *session.posargs)
+    session.run(*command, env=PINNED["install"](), external=True)
+
+
+@nox.session
+def benchmarks(session):
+    """Each of tests/benchmarks, or those named, beside its peer."""
+    env = {**PINNED["install"](), "PYTHONDONTWRITEBYTECODE": None}
+    session.run(sys.executable, "tests/benchmarks/all.py", *session.posargs, env=env)
+
+
+def _interpreter(version):
+    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
+    found = [*pyenv.glob(f"versions/{version}.*/bin/python"), shutil.which(f"python{version}")]
+    return next((str(python) for python in found if python and _works(python, "-V")), None)
+
+
+def _install_programs(session, *names):
+    missing = [name for name in names if not shutil.which(name)]
+    if missing and shutil.which("apt-get") and os.geteuid() == 0:
+        session.run("apt-get", "update", "-q", external=True, silent=True)
+        session.run("apt-get", "install", "-qy", *missing, external=True, silent=True)
+
+
+def _offline():
+    """Where Linux allows it, the hosts get a network that has loopback and nothing else."""
+    prefix = ("unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh")
+    return prefix if shutil.which("unshare") and _works(*prefix, "true") else ()
+
+
+def _works(*command):
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
+def _lacking(session, what):
+    (session.error if os.environ.get("CI") else session.skip)(f"{what} is not installed.")

@@ -1,0 +1,73 @@
+"""`explain`, `log`, `list` and `run`."""
+
+import pytest
+
+from support.session import Session
+
+PACK = """
+    state: {dirty: {default: false}}
+    tools:
+      mark: {command: [touch, marked]}
+      greet: {call: hooks.greet, params: {who: {required: true}, loud: {type: boolean}}}
+    rules:
+      no-force: {on: tool.before, when: {runs: git push --force}, deny: Never.}
+      edited: {on: tool.before, when: {tool: edit, path: src/}, set: {dirty: true}, call: mark}
+      stop: {on: turn.end, when: {state.dirty: true}, continue: Test.}
+"""
+HOOKS = "def greet(args, ctx): return args['who'] + '!' * args['loud']"
+
+
+@pytest.fixture
+def team(project):
+    return project.team(PACK, hooks=HOOKS)
+
+
+def test_explain_says_what_fires_and_changes_nothing(team, home):
+    before = set(team.root.rglob("*"))
+    denied = team.packs("explain", "shell", "git push --force", "--json").json
+    assert (denied["decision"], denied["rules"]) == ("deny", ["team.no-force"])
+    assert team.packs("explain", "edit", "src/a.py", "--json").json["state"] == {"team.dirty": True}
+    assert "no: path: src/" in team.packs("explain", "edit", "b.py").out
+    assert set(team.root.rglob("*")) == before and not list(home.iterdir())
+
+
+def test_explain_takes_any_event_and_a_starting_state(team):
+    team.write({"event.json": '{"on": "turn.end"}'})
+    words = ("explain", "--event", "event.json", "--json", "--state")
+    assert team.packs(*words, "team.dirty=true").json["continue"] == "Test."
+    assert "Did you mean 'team.dirty'?" in team.packs(*words, "team.drity=true").err
+    assert team.packs(*words, "team.dirty=maybe").code == 2
+
+
+def test_log_gives_each_rules_first_failed_condition(team):
+    assert team.packs("render", "--target", "opencode").code == 0
+    session = Session(team)
+    session.shell("git push --force")
+    session.shell("ls")
+    session.runtime.channel.finish()
+    assert "fired team.no-force: deny" in team.packs("log").out
+    last = team.packs("log", "--rule", "no-force", "--json").json[-1]
+    assert last["rules"] == [
+        {"rule": "team.no-force", "fired": False, "why": "runs: git push --force"}
+    ]
+    assert team.packs("log", "--rule", "nope").code == 2
+
+
+def test_list_gives_an_array(team):
+    names = [row["name"] for row in team.packs("list", "rules", "--json").json]
+    assert names == ["team.no-force", "team.edited", "team.stop"]
+
+
+def test_run_parses_arguments(team):
+    assert team.packs("run", "team", "greet", "--loud", "you")[:2] == (0, "you!\n")
+    assert team.packs("run", "team", "greet", "--who", "me").out == "me\n"
+    assert team.packs("run", "team", "greet").code == 2
+    assert "greet" in team.packs("run", "team", "--help").out
+
+
+def test_an_unknown_command_gets_a_suggestion(project):
+    assert project.packs("rendr") == (
+        2,
+        "",
+        "error: Unknown command 'rendr'. Did you mean 'render'?\n",
+    )

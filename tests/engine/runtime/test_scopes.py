@@ -1,0 +1,60 @@
+"""Personal choices, and a pack that is in both the user's scope and the project's."""
+
+import json
+
+import pytest
+
+from support.project import Project
+from support.session import Session
+
+PACK = """
+    state: {tone: {default: plain, allowed: [plain, warm]}}
+    instructions: {tone: {text: "Be ${state.tone}."}}
+    rules:
+      no-rm: {on: tool.before, when: {runs: rm}, deny: No.}
+      hint: {on: tool.before, context: Careful.}
+"""
+
+
+def choose(project, **choices):
+    project.write({"packs.local.json": b"\xef\xbb\xbf" + json.dumps(choices).encode()})
+
+
+def test_choices_apply_without_a_render(project):
+    session = Session(project.team(PACK))
+    assert session.shell("rm x").decision == "deny"
+    choose(project, disable=["team.no-rm"], state={"team.tone": "warm"})
+    assert session.shell("rm x").decision == "allow"
+    assert session.instructions() == ["Be warm."]
+    choose(project, disable=["team"])
+    assert not session.instructions()
+
+
+def test_a_locked_pack_stays_on(project):
+    project.team(PACK).write({"packs.yaml": "packs: {team: {path: team, locked: true}}"})
+    choose(project, disable=["team", "team.no-rm"])
+    session = Session(project)
+    assert session.shell("rm x").decision == "deny"
+    assert "locked" in session.send("prompt").notices[0]
+
+
+@pytest.mark.parametrize(
+    "text", ["{oops", "[]", '{"disable": "team"}', '{"state": {"team.tone": 1}}']
+)
+def test_a_broken_file_is_reported_and_changes_nothing(project, text):
+    session = Session(project.team(PACK).write({"packs.local.json": text}))
+    assert session.shell("rm x").decision == "deny"
+    assert "packs.local.json" in session.send("prompt").notices[0]
+    assert session.instructions() == ["Be plain."]
+
+
+def test_the_users_copy_yields_all_but_its_guards(project, home):
+    Project(home / ".config/packs").team(PACK)
+    project.team("instructions: {tone: {text: Theirs.}}")
+    mine = Session(project, runtime=project.runtime(user=True))
+    assert mine.shell("ls").context == ["Careful."] and mine.instructions() == ["Be plain."]
+    choose(project, disable=["team"])
+    Session(project).send("session.start")
+    outcome = mine.shell("rm x")
+    assert (outcome.decision, outcome.context, mine.instructions()) == ("deny", [], [])
+    assert Session(project, "other", mine.runtime).instructions() == ["Be plain."]

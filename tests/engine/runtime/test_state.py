@@ -1,0 +1,76 @@
+import json
+import os
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from agentpacks.engine.runtime import log, places, state
+from support.session import Session
+
+COUNTER = """
+    state: {n: {default: 0}, total: {scope: project, default: 0}}
+    rules:
+      count: {on: tool.before, set: {total: {increase: 1}, n: {increase: 1}}}
+      stop: {on: tool.before, when: {state.n: {above: 1000}}, deny: Enough.}
+"""
+
+
+def test_parallel_sessions_and_calls_lose_no_update(project):
+    sessions = [Session(project.team(COUNTER), f"s{n % 4}") for n in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda session: [session.shell("x") for _ in range(25)], sessions))
+    assert (sessions[0].state("team.n"), sessions[0].state("team.total")) == (50, 200)
+
+
+@pytest.mark.parametrize("keep", [0, 9])
+def test_any_one_file_can_be_truncated(project, keep):
+    session = Session(project.team(COUNTER))
+    session.shell("x")
+    for calls, path in enumerate(sorted(Path(places.state_home()).rglob("*.json*")), start=2):
+        os.truncate(path, keep)
+        session.shell("x")
+        assert (session.state("team.n"), session.state("team.total")) == (calls, calls)
+
+
+def test_a_guard_whose_state_cannot_be_saved_asks(project, home):
+    (home / ".local").write_text("in the way")
+    outcome = Session(project.team(COUNTER)).shell("x")
+    assert outcome.decision == "ask" and "could not be saved" in outcome.reason
+
+
+def test_a_newer_format_is_read_and_never_written(project):
+    session = Session(project.team(COUNTER))
+    session.shell("x")
+    path = Path(state.session_file("one", "project"))
+    path.write_text(newer := json.dumps({"format": 2, "values": {"team.n": 1000}}))
+    assert session.shell("x").decision == "deny"
+    assert path.read_text() == newer
+
+
+def test_files_are_private_outside_the_project_and_expire(project):
+    session = Session(project.team(COUNTER), "../../odd id")
+    before = set(project.root.rglob("*"))
+    session.shell("x")
+    session.runtime.channel.finish()
+    assert set(project.root.rglob("*")) == before
+    home = Path(places.state_home())
+    files = [path for path in home.rglob("*") if path.is_file()]
+    assert {stat.S_IMODE(path.stat().st_mode) for path in [home, *files]} == {0o600, 0o700}
+    for path in files:
+        os.utime(path, (0, 0))
+    state.expire()
+    assert (session.state("team.n"), session.state("team.total")) == (0, 1)
+    assert not log.read(str(project.root))
+
+
+def test_the_log_holds_no_prompt_output_or_secret(project):
+    session = Session(project.team(COUNTER))
+    token = "ghp_" + "a1B2" * 9
+    session.send("prompt", prompt="pelican")
+    session.ran(f"deploy --with {token}", output="pelican")
+    session.shell("echo DB=pelican >> .env")
+    session.runtime.channel.finish()
+    written = Path(log.path_for(str(project.root))).read_text()
+    assert "deploy --with" in written and token not in written and "pelican" not in written
