@@ -9,7 +9,7 @@ from typing import Any
 from agentpacks.engine.model.frontmatter import dump
 from agentpacks.engine.model.types import Agent, Command
 from agentpacks.engine.render.bundle import Bundle
-from agentpacks.targets.opencode.wire.names import KINDS, tool_name
+from agentpacks.targets.opencode.wire.names import KINDS, RESOURCE_TOOLS, tool_name
 
 _COLOR = re.compile(r"#[0-9a-fA-F]{6}|primary|secondary|accent|success|warning|error|info")
 _POSITION = re.compile(r"\$[1-9]")
@@ -54,15 +54,14 @@ def command_file(command: Command, fields: Mapping[str, Any]) -> bytes:
     return dump(dict(fields), f"{body.rstrip()}\n$99\n" if _POSITION.search(body) else body)
 
 
-def agent_file(agent: Agent, bundle: Bundle, notes: list[str]) -> bytes:
+def agent_fields(agent: Agent, bundle: Bundle, notes: list[str]) -> dict[str, Any]:
     fields = {"mode": "subagent", **_fields(agent.name, agent, _AGENT_KEYS, bundle, notes)}
     if agent.tools is not None:
         # Denials alone: an `allow` here would lift the user's own `ask` and `deny` rules.
-        offered = set(agent_tools(agent)) - {"execute"}
-        offered |= {"execute"} if any(tool.startswith("mcp") for tool in agent.tools) else set()
+        offered = set(agent_tools(agent))
         denied = [name for name, tools in _PERMISSIONS.items() if offered.isdisjoint(tools)]
         fields["permission"] = dict.fromkeys(denied, "deny")
-    return dump(fields, agent.prompt)
+    return fields
 
 
 def agent_tools(agent: Agent) -> list[str]:
@@ -70,7 +69,7 @@ def agent_tools(agent: Agent) -> list[str]:
     names = ["invalid"]  # 1.x turns a malformed call into one of this, to explain the mistake
     for tool in agent.tools or ():
         if tool == "mcp":
-            names += ["execute", "*_*"]
+            names += ["execute", "*_*", *RESOURCE_TOOLS]
         elif tool.startswith("mcp__"):
             server, _, method = tool.removeprefix("mcp__").partition("__")
             whole = method in ("", "*")

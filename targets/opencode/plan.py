@@ -7,7 +7,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from agentpacks.engine.model.types import Server
+from agentpacks.engine.model.frontmatter import dump
+from agentpacks.engine.model.types import Command, Server
 from agentpacks.engine.render.bundle import Bundle
 from agentpacks.engine.render.plan import Entry, File, Plan
 from agentpacks.engine.render.runtime_files import line_client
@@ -17,7 +18,7 @@ from agentpacks.targets.opencode.wire import bodies
 from agentpacks.targets.opencode.wire.names import KINDS, tool_name
 
 _SHIM = Path(__file__).with_name("shim")
-_TERMINAL = "plugins/packs-ui/tui.tsx"
+TERMINAL = "plugins/packs-ui/tui.tsx"
 # 2.x reloads a plugin when this file changes, so it has a digest of the others.
 _ENTRY = """// Written by `packs render` ({digest}). The code is in ../packs.
 import {{ plugin }} from "../packs/plugin.ts"
@@ -32,9 +33,9 @@ def plan(bundle: Bundle, folder: str) -> Plan:
         place = f"{folder}/skills/{skill.name}"
         made.files += [File(f"{place}/{name}", *content) for name, content in skill.files.items()]
     for agent in bundle.agents:
-        content = native.agent_file(agent, bundle, made.notes)
+        content = dump(native.agent_fields(agent, bundle, made.notes), agent.prompt)
         made.files.append(File(f"{folder}/agents/{agent.name}.md", content))
-    with_files = {skill.name for skill in bundle.skills if len(skill.files) > 1}
+    folders = skill_folders(bundle, f"{folder}/")
     commands: dict[str, Any] = {}
     for command in bundle.commands:
         fields = native.command_fields(command, bundle, made.notes)
@@ -43,12 +44,22 @@ def plan(bundle: Bundle, folder: str) -> Plan:
             made.files.append(File(f"{folder}/commands/{command.name}.md", content))
             commands[command.name] = _recognisable(command.body or "", bundle)
         else:
-            if command.skill in with_files:
-                fields["folder"] = f"{folder}/skills/{command.skill}"
-            commands[command.name] = {**fields, "body": command.body, "runs": command.runs}
+            commands[command.name] = registered(command, fields, folders)
     _add_plugin(made, folder, settings(bundle, commands))
     made.notes += map(" ".join, shadows(bundle, folder, rendered=False))
     return made
+
+
+def skill_folders(bundle: Bundle, prefix: str) -> dict[str | None, str]:
+    """Of the skills that have more than their text."""
+    return {s.name: f"{prefix}skills/{s.name}" for s in bundle.skills if len(s.files) > 1}
+
+
+def registered(
+    command: Command, fields: dict[str, Any], folders: dict[str | None, str]
+) -> dict[str, Any]:
+    place = {"folder": folders[command.skill]} if command.skill in folders else {}
+    return {"pack": command.pack, **fields, **place, "body": command.body, "runs": command.runs}
 
 
 def settings(bundle: Bundle, commands: dict[str, Any]) -> dict[str, Any]:
@@ -60,23 +71,27 @@ def settings(bundle: Bundle, commands: dict[str, Any]) -> dict[str, Any]:
         "store": bundle.scope.store,
         "uses": sorted(feature for feature in bundle.uses if ":" not in feature),
         "guarded": dict(bundle.guarded),
+        "watched": dict(bundle.watched),
         "kinds": KINDS,
         "agents": {agent.name: native.agent_tools(agent) for agent in limited},
         "hidden": [skill.name for skill in bundle.skills if skill.hidden],
         "tools": {tool_name(tool.pack, tool.name): vars(tool) for tool in bundle.tools},
-        "servers": {server.name: _server(server) for server in bundle.servers},
+        "servers": {s.name: {"pack": s.pack, "config": _server(s)} for s in bundle.servers},
         "commands": commands,
     }
 
 
-def shim_files(folder: str) -> list[File]:
-    files = [
-        File(f"{folder}/{path.name}", path.read_bytes()) for path in sorted(_SHIM.glob("*.ts"))
+def plugin_files(prefix: str, values: dict[str, Any], entry: str) -> list[File]:
+    names = ("bridge.ts", "settings.ts", "v1.ts", "v2.ts", entry)
+    return [
+        *(File(f"{prefix}packs/{name}", (_SHIM / name).read_bytes()) for name in names),
+        File(f"{prefix}packs/client.ts", line_client()),
+        File(f"{prefix}packs/settings.json", _as_json(values)),
+        File(f"{prefix}{TERMINAL}", (_SHIM / "tui.tsx").read_bytes()),
     ]
-    return [*files, File(f"{folder}/client.ts", line_client())]
 
 
-def as_json(value: Any) -> bytes:
+def _as_json(value: Any) -> bytes:
     """An entry to a line, two levels deep: it diffs well, and `indent` is ten times slower."""
 
     def lines(item: Any, margin: str) -> str:
@@ -102,10 +117,9 @@ def _server(server: Server) -> dict[str, Any]:
 
 
 def _add_plugin(made: Plan, folder: str, values: dict[str, Any]) -> None:
-    files = [*shim_files(f"{folder}/packs"), File(f"{folder}/packs/settings.json", as_json(values))]
+    files = plugin_files(f"{folder}/", values, "plugin.ts")
     text = b"".join(file.content for file in files)
     entry = _ENTRY.format(digest=hashlib.sha256(text).hexdigest()[:12])
     made.files += [*files, File(f"{folder}/plugins/packs.ts", entry.encode())]
-    made.files.append(File(f"{folder}/{_TERMINAL}", (_SHIM / "tui.tsx").read_bytes()))
     if "status" in values["uses"]:  # 2.x finds the file by itself
-        made.entries.append(Entry(f"{folder}/tui.json", ("plugin",), f"./{_TERMINAL}", "append"))
+        made.entries.append(Entry(f"{folder}/tui.json", ("plugin",), f"./{TERMINAL}", "append"))

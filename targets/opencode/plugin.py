@@ -53,6 +53,11 @@ class OpenCode(Target):
 
         return plan(bundle, self.folders(bundle.scope)[0])
 
+    def export(self, bundle: Bundle, name: str) -> Plan:
+        from agentpacks.targets.opencode.export import export
+
+        return export(self, bundle, name)
+
     def drivers(self, live: bool) -> Sequence[Driver]:
         from agentpacks.targets.opencode.drivers import drivers
 

@@ -11,6 +11,7 @@ const bridges = (globalThis[Symbol.for("packs.bridges")] ??= new Set())
 
 export class Bridge {
   sessions = new Map() // those that this folder's hooks have seen; 2.x sends every folder's events
+  name = crypto.randomUUID()
   told = new Set()
   busy = new Set()
 
@@ -24,9 +25,9 @@ export class Bridge {
     return features.some((feature) => this.settings.uses.includes(feature))
   }
 
-  /** The project's bridges, if this is the user's: it gives way to them. */
+  /** The project's bridges, unless this is one: the user's and a package's give way to them. */
   get seniors() {
-    if (this.settings.scope !== "user") return []
+    if (this.settings.scope === "project") return []
     return [...bridges].filter((other) => other.directory === this.directory && other.settings.scope === "project")
   }
 
@@ -47,7 +48,7 @@ export class Bridge {
     const fill = (_, value) =>
       typeof value === "string" ? value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name, other) => process.env[name] || other || "") : value
     const cwd = this.settings.scope === "project" ? this.settings.root : this.directory
-    return this.own("servers").map(([name, server]) => [name, { ...JSON.parse(JSON.stringify(server), fill), ...(server.command && { cwd }) }])
+    return this.own("servers").map(([name, { config: server }]) => [name, { ...JSON.parse(JSON.stringify(server), fill), ...(server.command && { cwd }) }])
   }
 
   async session(id) {
@@ -121,6 +122,16 @@ export class Bridge {
     return names.some((name) => (name.endsWith("*") ? tool.startsWith(name.slice(0, -1)) : name === tool))
   }
 
+  kinds(tool) {
+    return tool in this.settings.kinds ? [this.settings.kinds[tool]] : ["mcp", "other"]
+  }
+
+  /** Whether a rule on this event could match this tool. */
+  watches(event, tool) {
+    const watched = this.settings.watched[event]
+    return !watched || this.kinds(tool).some((kind) => watched.includes(kind))
+  }
+
   async describe(tool) {
     if (tool in this.settings.kinds) return { tool }
     const packs = [...bridges].flatMap((other) => Object.values(other.settings.tools).map(({ pack }) => pack))
@@ -130,9 +141,8 @@ export class Bridge {
   /** Throws to refuse the call. Otherwise the reply may have `ask` and a new `input`. */
   async before(session, tool, id, input) {
     if (!this.offers(session.agent, tool)) throw new Error(`The ${session.agent} agent does not have the ${tool} tool.`)
-    const reply = this.uses("tool.before") ? await this.send("before", session, { ...(await this.describe(tool)), id, input }) : {}
-    const kinds = tool in this.settings.kinds ? [this.settings.kinds[tool]] : ["mcp", "other"]
-    if (reply.failure && kinds.some((kind) => isGuarded(this.settings.guarded, kind, session.agent))) throw new Error(reply.failure)
+    const reply = this.watches("tool.before", tool) ? await this.send("before", session, { ...(await this.describe(tool)), id, input }) : {}
+    if (reply.failure && this.kinds(tool).some((kind) => isGuarded(this.settings.guarded, kind, session.agent))) throw new Error(reply.failure)
     if (reply.deny) throw new Error(paragraphs(reply.deny, reply.context))
     session.calls.set(id, { context: reply.context, ask: reply.ask })
     return reply
@@ -142,7 +152,7 @@ export class Bridge {
   async after(session, tool, id, input, result) {
     const { context, ask } = session.calls.get(id) ?? {}
     session.calls.delete(id)
-    const reply = this.uses("tool.after") || ask ? await this.send("after", session, { ...(await this.describe(tool)), id, input, ...result }) : {}
+    const reply = this.watches("tool.after", tool) || ask ? await this.send("after", session, { ...(await this.describe(tool)), id, input, ...result }) : {}
     return { output: reply.output, context: paragraphs(reply.refused && ask, context, reply.context) }
   }
 

@@ -6,14 +6,27 @@ import { dirname, join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { Client } from "./client.ts"
 
-const here = dirname(fileURLToPath(import.meta.url))
+const folder = dirname(fileURLToPath(import.meta.url))
 
-export function loadSettings(folder = here) {
+export function loadSettings() {
   const settings = JSON.parse(readFileSync(join(folder, "settings.json"), "utf8"))
   const root = settings.scope === "user" ? homedir() : join(folder, settings.root)
   // 2.x drops a plugin whose id it has seen, and the user's render and nested projects all load.
   const id = `packs-${settings.scope}-${createHash("sha1").update(folder).digest("hex").slice(0, 6)}`
   return { ...settings, root, id, commands: new Map(Object.entries(settings.commands)) }
+}
+
+/** An exported package's settings for some of its packs: a list, or names joined by commas. */
+export function chosen(settings, modes) {
+  if (modes === undefined) return settings
+  const packs = new Set(Array.isArray(modes) ? modes : String(modes).split(/[\s,]+/).filter(Boolean))
+  for (const pack of packs) {
+    if (!Object.hasOwn(settings.requires, pack)) throw new Error(`Unknown mode "${pack}". Choose from: ${Object.keys(settings.requires).join(", ")}.`)
+    for (const required of settings.requires[pack]) packs.add(required)
+  }
+  const kept = (entries) => entries.filter(([, { pack }]) => !pack || packs.has(pack))
+  const tables = ["tools", "servers", "skills", "crew"].map((key) => [key, Object.fromEntries(kept(Object.entries(settings[key])))])
+  return { ...settings, ...Object.fromEntries(tables), commands: new Map(kept([...settings.commands])), packs: [...packs] }
 }
 
 export function connect(settings) {

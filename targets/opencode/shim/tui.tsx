@@ -1,7 +1,7 @@
 /** @jsxImportSource @opentui/solid */
 // The terminal's side: the status line in both versions, and notices in 2.x.
 import { createEffect, createSignal, Show } from "solid-js"
-import { channel, connect, loadSettings } from "../../packs/settings.ts"
+import { channel, chosen, connect, loadSettings } from "../../packs/settings.ts"
 
 const settings = loadSettings()
 const hasStatus = settings.uses.includes("status")
@@ -35,15 +35,16 @@ export default {
   id: settings.id,
 
   // 1.x has no channel to the server plugin, so the terminal asks a runtime of its own.
-  async tui(api) {
+  async tui(api, options) {
     if (!hasStatus) return
     const client = connect(settings)
+    const { packs } = chosen(settings, options?.modes)
     const { Line, refresh } = statusLine((id) => {
       const root = api.state.session.get(id)?.parentID ?? id
       const diffs = api.state.session.diff(root) ?? []
       const total = (key) => diffs.reduce((sum, diff) => sum + diff[key], 0)
       const facts = { lines_added: total("additions"), lines_removed: total("deletions") }
-      return client.send({ hook: "status", version: 1, cwd: api.state.path.directory || process.cwd(), session: root, root, agent: "", facts })
+      return client.send({ hook: "status", version: 1, cwd: api.state.path.directory || process.cwd(), session: root, root, agent: "", facts, packs })
     })
     for (const type of ["message.updated", "session.idle", "session.diff"]) api.event.on(type, refresh)
     api.lifecycle.onDispose(() => client.close())

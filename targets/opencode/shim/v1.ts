@@ -95,6 +95,8 @@ function promptHooks(bridge, api, state) {
       const session = await bridge.session(sessionID)
       const { providerID, modelID, variant } = stored.model
       session.speaker = { agent: stored.agent, model: { providerID, modelID }, variant }
+      // The host's permissions cannot tell every tool apart, such as `write` from `edit`.
+      for (const tool in bridge.settings.kinds) if (!bridge.offers(session.agent, tool)) (stored.tools ??= {})[tool] = false
       await session.stopping
       const mentions = mentionsIn(parts)
       const text = textOf(parts.filter((part) => !part.synthetic))

@@ -1,5 +1,6 @@
 // OpenCode 2.x: one service runs every project, and calls `setup` for each folder that it opens.
 // So nothing here comes from the process's own folder, and events count only for known sessions.
+import { setTimeout as sleep } from "node:timers/promises"
 import { fileURLToPath } from "node:url"
 import { amended, Bridge, paragraphs, SIDE_SYSTEM, SIDE_TITLE, textOf } from "./bridge.ts"
 import { channel } from "./settings.ts"
@@ -66,11 +67,12 @@ async function execute(bridge, ctx, name, command, { sessionID, prompt, delivery
     await ctx.session.switchModel({ sessionID, model: { providerID, id: id.join("/") } })
   }
   const text = reply.prompt ?? typed.body.replaceAll("$ARGUMENTS", () => typed.args)
-  await ctx.session.prompt({ ...prompt, sessionID, text, delivery, metadata: { packs: { name, args: typed.args, by: bridge.settings.id } } })
+  await ctx.session.prompt({ ...prompt, sessionID, text, delivery, metadata: { packs: { name, args: typed.args, by: bridge.name } } })
 }
 
 /** Asks the rules about a prompt, and takes the files that they refuse out of it. */
 async function judge(bridge, ctx, sessionID, prompt, fields) {
+  await (bridge.connected ??= serversConnected(bridge, ctx).catch(() => {}))
   const attached = (prompt.files ?? []).filter(({ uri }) => uri.startsWith("file:"))
   const files = attached.map(({ uri }) => fileURLToPath(uri))
   const reply = await bridge.prompt(await bridge.session(sessionID), { text: prompt.text, files, ...fields })
@@ -82,10 +84,26 @@ async function judge(bridge, ctx, sessionID, prompt, fields) {
   return reply
 }
 
+/** The host does not wait for MCP servers, so a folder's first turn would lack their tools. */
+async function serversConnected(bridge, ctx) {
+  const names = bridge.own("servers").map(([name]) => name)
+  const inState = async (state) => listed(await ctx.mcp.list()).filter(({ name, status }) => names.includes(name) && status.status === state)
+  const until = async (seconds, holds) => {
+    const deadline = Date.now() + seconds * 1000
+    while (Date.now() < deadline && !(await holds())) await sleep(50)
+  }
+  if (!names.length) return
+  await until(15, async () => !(await inState("pending")).length)
+  await until(1, async () => {
+    const tools = await ctx.tool.list()
+    return (await inState("connected")).every(({ name }) => tools.some(({ id }) => id.startsWith(`${name}_`)))
+  })
+}
+
 async function hookPrompts(bridge, ctx) {
   await ctx.session.hook("prompt", async ({ sessionID, prompt, metadata }) => {
     const { by, ...command } = metadata?.packs ?? {}
-    if (by === bridge.settings.id) return
+    if (by === bridge.name) return
     // The host does not say which command file a text came from: Python tries those that fit.
     const fitting = [...bridge.settings.commands].filter(([, { native, head }]) => native && head !== undefined && prompt.text.startsWith(head))
     const fields = by ? { command } : { quoted: true, candidates: fitting.map(([name, { body }]) => [name, body]) }
@@ -94,7 +112,7 @@ async function hookPrompts(bridge, ctx) {
   })
   await ctx.session.hook("experimental.idle", async ({ sessionID }) => {
     const session = await bridge.session(sessionID)
-    await session.step?.ended
+    await Promise.race([session.step?.promise, sleep(2000, null, { ref: false })])
     const text = await bridge.stop(session)
     if (text) await ctx.session.synthetic({ sessionID, text })
   })
@@ -134,9 +152,7 @@ async function beginStep(bridge, ctx, session, model) {
     const models = listed(await ctx.model.list().catch(() => []))
     session.limit = models.find(({ id, providerID }) => id === model.id && providerID === model.providerID)?.limit?.context
   }
-  const { promise, resolve } = Promise.withResolvers()
-  const ended = { then: (done) => Promise.race([promise, new Promise((late) => setTimeout(late, 2000).unref())]).then(done) }
-  Object.assign(session, { model, step: { ended, resolve } })
+  Object.assign(session, { model, step: Promise.withResolvers() })
 }
 
 /** A call made from the code of `execute` comes with the id of that call. */

@@ -43,11 +43,14 @@ TABLES = {
     ),
 }
 PATCHES = ("apply_patch", "patch")
+RESOURCE_TOOLS = ("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource")
 
 # Every built-in tool of either version, so that none is taken for a server's.
 KINDS = {
     **{name: row[0] for table in TABLES.values() for name, row in table.rows.items()},
-    **dict.fromkeys(("websearch", "question", "execute", "lsp", "invalid"), "other"),
+    **dict.fromkeys(
+        ("websearch", "question", "execute", "lsp", "invalid", *RESOURCE_TOOLS), "other"
+    ),
 }
 
 

@@ -41,12 +41,21 @@ def _start(message: Json, runtime: Runtime, total: Outcome) -> list[str]:
     if message["agent"]:
         outcome = runtime.dispatch(event_of("agent.start", message))
     elif message["first"]:
-        source = "resume" if runtime.has_started(message["root"]) else "new"
+        source = "resume" if _has_started(message, runtime) else "new"
         outcome = runtime.dispatch(event_of("session.start", message, source=source))
     else:
         return []
     total.notices += outcome.notices
     return outcome.context
+
+
+def _has_started(message: Json, runtime: Runtime) -> bool:
+    if "packs" not in message:
+        return runtime.has_started(message["root"])
+    with runtime.memo(message["root"]) as memo:  # the plugins of one package share their state
+        key = "started " + " ".join(sorted(message["packs"]))
+        started, memo[key] = key in memo, True
+    return started
 
 
 def _user_turn(message: Json, runtime: Runtime, total: Outcome) -> None:

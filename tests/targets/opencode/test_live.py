@@ -1,10 +1,10 @@
 """Both real versions of OpenCode, against a scripted model."""
 
-import json
 import os
 import shutil
 import signal
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -91,7 +91,10 @@ def test_parallel_verdicts_and_a_killed_runtime(project, version):
     with stage_for(project.root, version) as stage:
         # The first call's check ends only once the last call has been judged and has run.
         calls = [shell("make held"), shell("git push -f"), shell("ls", "one"), WRITE]
-        calls += [shell("git push --force"), real_shell("until test -e begun; do :; done; touch go")]
+        calls += [
+            shell("git push --force"),
+            real_shell("until test -e begun; do :; done; touch go"),
+        ]
         stage.say("all at once", calls, shell("pytest"))
         held, short, listing, _, long, _, _ = (use.output for use in stage.model.uses)
         assert "The slow check has finished." in held and listing.strip() == "one"
@@ -165,12 +168,15 @@ def test_every_event_arrives_with_its_fields(project, version):
         assert after["edit"]["paths"] == ["note.txt"] and after["edit"]["added"] == "heron"
         assert after["grep"]["input"]["glob"] == "*.txt" and "heron" in after["grep"]["output"]
         assert after["todo"]["input"]["todos"] == todo.input["todos"]
-        assert Path(after["shell"]["output_file"]).read_text().split()[::29999] == ["1", "30000"]
+        assert "\n9999\n" in Path(after["shell"]["output_file"]).read_text()
+        assert "\n9999\n" not in after["shell"]["output"]
         assert all(event["ok"] for event in after.values())
         assert [e["id"] for e in recorded(root, "tool.before")] == [e["id"] for e in after.values()]
 
         stage.model.script(read, "lazy", "Found it.", agent="scout")
-        requests = stage.say("delegate", Call("agent", {"agent": "scout", "prompt": "Look closely"}))
+        requests = stage.say(
+            "delegate", Call("agent", {"agent": "scout", "prompt": "Look closely"})
+        )
         assert "AGENT-CONTEXT" in requests[1].text and "LOOK-AGAIN" in requests[-2].text
         assert "Found it." in stage.model.uses[-2].output
         inside = [event for event in recorded(root) if event["agent"]]
@@ -212,7 +218,9 @@ def test_every_action_takes_effect(project, version):
 
         write = Call("write", {"path": "kept.txt", "content": ""})
         stage.say("refuse", shell("make deploy"), real_shell("> kept.txt"), write)
-        for use, reason in zip(stage.model.uses[-3:], ["DEPLOY", "KEEP-IT", "KEEP-IT"], strict=True):
+        for use, reason in zip(
+            stage.model.uses[-3:], ["DEPLOY", "KEEP-IT", "KEEP-IT"], strict=True
+        ):
             assert use.ran is None and reason in use.output
         assert (project.root / "kept.txt").read_text() == "kept"
         assert len(stage.asks) == len(recorded(project.root, "waiting")) == (2, 3)[version - 1]
@@ -317,11 +325,15 @@ def test_exposed_tools_and_servers_from_a_subfolder(project, version):
         ]
         if version == 2:  # the user's own servers are reached through code
             calls[-1] = Native("execute", {"code": "return await tools.theirs.add({a: 1, b: 1})"})
-        stage.say("use them", *calls)
+        stage.say("use them", *calls[:-1])
+        while version == 2 and "pending" in str(stage.sessions[0].call("/mcp")):
+            time.sleep(0.2)
+        time.sleep(0.3)  # the host lists a server's tools a moment after it has connected
+        stage.say("and the user's own", calls[-1])
         found, variable, big, added = (use.output for use in stage.model.uses)
         assert (found, variable) == ("found q 3", 'a"b') and "TOO-BIG" in big
         assert "HIDDEN" in added and "ADDED" in added and "sum" not in added
-        calls = [(e["server"], e["method"]) for e in recorded(project.root) if e["tool"] == "mcp"]
+        calls = [(e["server"], e["method"]) for e in recorded(project.root) if "server" in e]
         assert calls == [("team", "find"), ("docs", "variable"), ("theirs", "add")]
 
         # A list of tools takes away, and never lifts a rule of the user's.
@@ -359,7 +371,13 @@ def test_both_scopes_and_all_targets_act_once(project, home, version):
             stage.cwd, stage.shown = folder, []
             session = stage.session()
             requests = stage.say("/team:go", shell("ls"), shell("make mine"), session=session)
-            for text in ("ONE-INSTRUCTION", "ONE-SKILL", "ONE-GREETING", "ONE-PROMPT", "USER-GUARD"):
+            for text in (
+                "ONE-INSTRUCTION",
+                "ONE-SKILL",
+                "ONE-GREETING",
+                "ONE-PROMPT",
+                "USER-GUARD",
+            ):
                 assert requests[-1].text.count(text) == 1, text
             assert stage.say("/where", session=session) == [] and stage.shown == [scope]
             events = [event["on"] for event in recorded(folder)]
@@ -373,9 +391,11 @@ def test_the_run_command_gives_the_prompt_as_typed_and_refuses_a_question(projec
     with stage_for(project.root, version) as stage:
         stage.model.script(shell("make deploy") if version == 2 else shell("ls"), "Ran.")
         private = ["--standalone"] if version == 2 else []
-        done = stage.run([stage.driver.program, "run", *private, 'say "hi"'], environment(stage, version))
+        done = stage.run(
+            [stage.driver.program, "run", *private, 'say "hi"'], environment(stage, version)
+        )
         assert "Ran." in done.stdout, done.stderr
         if version == 2:
             assert stage.model.uses[0].ran is None and "DEPLOY" in stage.model.uses[0].output
     assert recorded(project.root, "prompt")[0]["prompt"] == 'say "hi"'
-    assert json.dumps(recorded(project.root, "turn.end")[0]["reply"]) == '"Ran."'
+    assert recorded(project.root, "turn.end")[0]["reply"] == "Ran."
