@@ -95,8 +95,9 @@ def _subfolder(bundle: Bundle, target: Target, cwd: Path) -> Iterator[Finding]:
     if here == "." or here in bundle.workspaces:
         yield Finding(f"subfolder: {target.limits['subfolder']}", "note")
     else:
-        fix = f"Start it in {scope.root}, or add `workspaces: [{here}]` to packs.yaml and render."
-        yield Finding(f"Started in {here}, {target.title} would run with no rules.", "fault", fix)
+        text = f"Started in the subfolder {here}, {target.title} would run with none of the rules."
+        fix = f"Start it at the root, or add `workspaces: [{here}]` to packs.yaml and render."
+        yield Finding(text, "note", fix)
 
 
 def _servers(bundle: Bundle) -> Iterator[tuple[str, Mapping[str, Any]]]:

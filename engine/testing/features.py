@@ -1,9 +1,9 @@
 """What a scenario can need of a host. These are also keys of a target's `limits`."""
 
+from agentpacks.engine.runtime.actions import ACTIONS, EVERYWHERE
 from agentpacks.engine.runtime.events import EVENTS, TOOL_INPUTS
 
-# The rows of the table in docs/hosts.md.
-FEATURES = {
+_GENERAL = {
     "instructions": "Instructions in the context",
     "skills": "Skills, listed and typed",
     "commands": "Commands answered with no model turn",
@@ -16,41 +16,22 @@ FEATURES = {
     "agent-tools": "An agent's list of tools",
     "mention": "An `@file` mention judged as a read",
     "usage": "Token counts in `event.usage`",
-    "session.start": "",
-    "session.start:context": "",
-    "prompt": "",
-    "prompt:context": "",
-    "prompt:deny": "",
-    "prompt:notify": "",
-    "tool.before": "",
-    "tool.before:deny": "",
-    "tool.before:ask": "",
-    "ask-reason": "The question shows the rule's reason",
-    "tool.before:rewrite": "",
-    "tool.before:context": "",
-    "tool.before:notify": "",
-    "tool.before:hook": "",
-    "tool.after": "",
-    "tool.after:rewrite": "",
+    "ask-reason": "A question shows the rule's reason",
     "failed-output": "Rewriting a failed command's output",
-    "tool.after:context": "",
-    "tool.after:notify": "",
-    "agent.start": "",
-    "agent.start:context": "",
-    "agent.end": "",
-    "agent.end:continue": "",
-    "compact": "",
-    "compact:context": "",
-    "waiting": "",
-    "turn.end": "",
-    "turn.end:continue": "",
-    "turn.end:notify": "",
-    "session.end": "",
+    "tool:skill": "Rules on the model's use of a skill",
+    "tool:todo": "Rules on the model's task list",
+    "tool.before:hook": "Existing hook scripts",
 }
 
-NEEDS = (
-    *FEATURES,
-    *(f"{event}:{action}" for event in EVENTS for action in ("notify", "set", "call", "hook")),
-    *(f"tool:{tool}" for tool in TOOL_INPUTS),
-    "subfolder",
+# The rows of the table in docs/hosts.md. The runtime alone carries out the other actions.
+FEATURES = _GENERAL | {
+    feature: ""
+    for event in EVENTS
+    for feature in (event, *(f"{event}:{action}" for action in (*ACTIONS[event], "notify")))
+}
+
+NEEDS = frozenset(FEATURES).union(
+    (f"{event}:{action}" for event in EVENTS for action in EVERYWHERE),
+    (f"tool:{tool}" for tool in TOOL_INPUTS),
+    ["subfolder"],
 )

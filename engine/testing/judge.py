@@ -14,7 +14,7 @@ from agentpacks.engine.testing.scenario import Check, Step
 from agentpacks.engine.testing.stage import Stage
 
 # Notices and background rules are not awaited by the host, so these get a moment to come true.
-_LATE = {"user_sees", "state", "files", "status", "side_sees", "side_calls", "decision"}
+_LATE = {"user_sees", "user_saw", "state", "files", "status", "side_sees", "side_calls", "decision"}
 _PATIENCE = {False: 0.3, True: 3.0}  # seconds, by whether the host is real
 
 
@@ -44,11 +44,9 @@ class Witness:
     def uses(self) -> list[Use]:
         return self.stage.model.uses[self._uses :]
 
-    def needs_a_request(self) -> bool:
-        """Whether a result that is to be judged has yet to reach the model."""
+    def expects(self, *keys: str) -> bool:
         checks = [check for part in (self.step, *self.step.parallel) for check in part.checks]
-        keys = {key for check in checks for key in check.expect}
-        return bool(self.uses and keys & {"model_sees", "model_lacks"})
+        return any(key in check.expect for check in checks for key in keys)
 
     def judge(self, step: Step, check: Check, use: Use | None) -> None:
         self._use = use
@@ -95,8 +93,11 @@ class Witness:
         return _differs(wanted, len(self._new("side")))
 
     def _check_user_sees(self, wanted: Any) -> Iterator[str]:
-        shown = "\n".join(self.stage.shown[self._shown :])
-        return (f"what was shown {fault}: {shown!r}" for fault in texts.absent(wanted, shown))
+        return self._check_user_saw(wanted, self._shown)
+
+    def _check_user_saw(self, wanted: Any, since: int = 0) -> Iterator[str]:
+        shown = "\n".join(self.stage.shown[since:])
+        return (f"what was shown {fault}" for fault in texts.absent(wanted, shown))
 
     def _check_user_lacks(self, unwanted: Any) -> Iterator[str]:
         shown = "\n".join(self.stage.shown[self._shown :])

@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from agentpacks.engine.testing.conversation import Json
+from agentpacks.engine.testing.driver import find_program
 from agentpacks.engine.testing.process import HostError, Process
 
 SideCall = Callable[[Json], Json]  # {prompt, max_tokens} -> {text, truncated} or {error}
 
 
+def python() -> str:
+    """The interpreter of the rendered runtime: outside any virtual environment, as a user's is."""
+    if not (chosen := os.environ.get("PACKS_TEST_PYTHON")):
+        return os.path.realpath(sys.executable)
+    return find_program("Python", ("PACKS_TEST_PYTHON",), chosen)
+
+
 def launcher(store: Path, *args: str) -> list[str]:
     """The command that starts the runtime rendered in `store`, a `.packs` folder."""
-    return [sys.executable, "-I", "-S", str(store / "run.py"), *args]
+    return [python(), "-I", "-S", str(store / "run.py"), *args]
 
 
 class LineClient:

@@ -71,8 +71,10 @@ class Player:
         calls = [self._complete(part.call) for part in step.parts if part.call]
         witness = Witness(self.stage, self.scenario.pack, step, calls)
         self._act(step, calls)
+        if step.call and step.call.tool == "agent" and not witness.expects("decision", "ran"):
+            self._insist_on(step.call.input["agent"])
         witness.going_on = self._waiting is not None and self._waiting.request.agent == step.agent
-        if self._waiting is None and witness.needs_a_request():
+        if self._waiting is None and calls and witness.expects("model_sees", "model_lacks"):
             self._start_turn(NUDGE)  # some hosts end the turn when the user says no
         witness.session = self._session
         for part, use in self._to_judge(step, witness.uses):
@@ -130,9 +132,12 @@ class Player:
             self._start_turn(NUDGE)
         if self._waiting and self._waiting.request.agent != step.agent:
             self._answer(self._delegation(step.agent))
-        if self._waiting is None or self._waiting.request.agent != step.agent:
-            whose = f"The subagent {step.agent}" if step.agent else "The model"
-            raise Mismatch(step, [f"{whose} was not called, so it cannot take this step."])
+        self._insist_on(step.agent)
+
+    def _insist_on(self, agent: str) -> None:
+        if self._waiting is None or self._waiting.request.agent != agent:
+            fault = f"The subagent {agent} did not start." if agent else "The model was not called."
+            raise Mismatch(self.step, [fault])
 
     def _enter(self, name: str) -> Session:
         if name not in self._sessions:

@@ -77,10 +77,3 @@ class Scenario:
     @property
     def pack(self) -> str:
         return self.subject.name
-
-    @property
-    def proves(self) -> frozenset[str]:
-        """Every feature that some part of it needs."""
-        steps = [part for step in self.steps for part in (step, *step.parallel)]
-        checks = [check for step in steps for check in step.checks]
-        return self.needs.union(*(s.needs for s in steps), *(c.needs for c in checks))

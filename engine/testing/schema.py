@@ -19,7 +19,7 @@ def _named(values: Rules) -> Rules:
 WORD = _any_of("string integer number")
 COUNT = {"type": "integer", "min": 0}
 NAMES = _any_of("string list", empty=False)
-NEEDED = _any_of("string list", allowed=NEEDS)
+NEEDED = _any_of("string list", allowed=sorted(NEEDS))
 TEXTS = _any_of("string integer number dict list", empty=False)
 PATTERN = {"text": {**WORD, "empty": False}, "matches": FILLED, "times": COUNT}
 FILES = _named({**WORD, "nullable": True})
@@ -31,7 +31,7 @@ _SIDE = _any_of("string dict", schema={"text": TEXT, "truncated": FLAG, "error":
 
 TEXT_KEYS = (
     *(f"{who}_{verb}" for who in ("model", "side", "user") for verb in ("sees", "lacks")),
-    *("status", "status_lacks"),
+    *("user_saw", "status", "status_lacks"),
 )
 
 EXPECT = mapping(

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from agentpacks.engine.testing.conversation import Call, Native, Request, Result, Scripted
 from agentpacks.engine.testing.driver import Driver, Session
+from agentpacks.engine.testing.lines import python
 from agentpacks.engine.testing.model import Model
 from agentpacks.engine.testing.process import HostError, Process
 
@@ -48,7 +49,7 @@ class Stage:
         self.bin = self.scratch / "bin"  # first on PATH
         for folder in (self.home, self.bin, self.scratch / "tmp"):
             folder.mkdir(parents=True, exist_ok=True)
-        (self.bin / "python3").symlink_to(os.path.realpath(sys.executable))
+        (self.bin / "python3").symlink_to(python())
         self.model = Model(self._encode, driver.is_chore, driver.summary)
         self.shown: list[str] = []  # all that the user was shown, questions too
         self.asks: list[str] = []

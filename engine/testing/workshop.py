@@ -59,9 +59,9 @@ class Workshop:
         scope = Scope(self._folder)
         with self._lock:
             if (config, names) not in self._bundles:
+                scope.config_file.write_text(config, encoding="utf-8")
                 try:
-                    project = load_project(scope, text=config, only=names)
-                    self._bundles[config, names] = compile_bundle(project)
+                    self._bundles[config, names] = compile_bundle(load_project(scope, only=names))
                 except InputError as error:
                     problems = (_blame(p, scenario, scope) for p in error.problems)
                     raise InputError(*problems) from None

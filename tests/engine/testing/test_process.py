@@ -20,7 +20,7 @@ def test_lines_that_are_not_json_are_passed_over(tmp_path):
 
 
 def test_a_child_that_stops_is_reported_with_its_last_words(tmp_path):
-    with pytest.raises(HostError, match="exit code 3.\nno licence"):
+    with pytest.raises(HostError, match=r"exit code 3\.\nno licence"):
         start(tmp_path, "echo no licence >&2; exit 3").receive()
 
 
