@@ -30,6 +30,7 @@ class Cave(Target):
         "tool:fetch": "There is no fetch tool; the model uses the shell, where `runs` judges it.",
         "tool:todo": "There is no todo tool, so rules on it never fire.",
         "subfolder": "Started in a folder that is not in `workspaces`, it loads no project pack.",
+        "agent.start:notify": "A subagent's notices appear only when it has finished.",
         "command-model": "A command runs on the session's model, whatever its `model` says.",
     }
 

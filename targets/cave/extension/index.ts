@@ -60,11 +60,11 @@ class Binding {
   }
 
   /** Why the call or prompt must not go ahead, if it must not. */
-  async refusal(reply, ctx, id) {
-    if (!reply.ask) return reply.deny
-    const question = `${id} ${reply.ask}`
-    if (shared.approved !== question && !(await ctx.ui.confirm("Allow this?", reply.ask))) return reply.declined
-    shared.approved = question
+  async refusal({ deny, ask, declined }, ctx, event) {
+    if (!ask) return deny
+    const approved = shared.approved?.event === event && shared.approved.ask === ask
+    if (!approved && !(await ctx.ui.confirm("Allow this?", ask, { signal: ctx.signal }))) return declined
+    shared.approved = { event, ask }
   }
 
   tellModel(ctx, content) {
@@ -144,6 +144,13 @@ function bindBridge(api, packs) {
 function bindInput(api, packs) {
   const commands = new Map(packs.config.commands.map((command) => [command.name, command]))
 
+  function commandIn(text, ctx) {
+    const command = commands.get(/^\/(\S+)/.exec(text)?.[1])
+    if (!packs.config.user || !command?.prompt_file) return command
+    // As in the host, a project's own prompt file beats the user's.
+    return existsSync(join(ctx.cwd, ".cave", "prompts", `${command.name}.md`)) ? undefined : command
+  }
+
   // Registering only puts a name in the menu: every command is carried out by `input` below.
   // Print mode has no menu, and would exit before a turn that a handler starts.
   api.on("session_start", (event, ctx) => {
@@ -163,13 +170,13 @@ function bindInput(api, packs) {
     const expanded = shared.expansion?.prompt === event.text && shared.expansion.by !== HERE
     const text = expanded ? shared.expansion.typed : event.text
     if (event.source === "extension" && text !== shared.resent) return
-    const command = expanded ? undefined : commands.get(/^\/(\S+)/.exec(text)?.[1])
+    const command = expanded ? undefined : commandIn(text, ctx)
     const attaches = text.includes('<file name="')
     if (!packs.wants("input") && !command && !attaches) return
 
     const reply = await packs.send("input", ctx, { text, command, base: resolve(HERE, "../..") })
     const needsPython = (command && !command.prompt_file) || (attaches && packs.guards("read"))
-    const refusal = reply.fault ? needsPython && reply.fault : await packs.refusal(reply, ctx, text)
+    const refusal = reply.fault ? needsPython && reply.fault : await packs.refusal(reply, ctx, event)
     if (refusal) host.warn(ctx, refusal)
     else packs.tellModel(ctx, reply.context)
     await packs.showStatus?.(ctx)
@@ -216,7 +223,7 @@ function bindTools(api, packs) {
     if (!packs.allows(event.toolName)) return { block: true, reason: `${packs.agent} may not use ${event.toolName}.` }
     if (!isWatched(event)) return
     const reply = await packs.send("tool_call", ctx, describe(event))
-    const reason = reply.fault ? isRefusedBlind(event) && reply.fault : await packs.refusal(reply, ctx, event.toolCallId)
+    const reason = reply.fault ? isRefusedBlind(event) && reply.fault : await packs.refusal(reply, ctx, event)
     if (reason) return { block: true, reason }
     if (reply.input) Object.assign(event.input, reply.input)
     if (reply.context) held.set(event.toolCallId, reply.context)
@@ -246,8 +253,7 @@ function bindStop(api, packs) {
     if (!last || ["aborted", "error"].includes(last.stopReason)) return
     const usage = uncounted
     uncounted = []
-    const { keep_going, context } = await packs.send("agent_end", ctx, { reply: host.textOf(last.content), usage })
-    packs.tellModel(ctx, context)
+    const { keep_going } = await packs.send("agent_end", ctx, { reply: host.textOf(last.content), usage })
     if (!keep_going) return
     api.sendMessage({ customType: "packs", content: keep_going, display: true }, { triggerTurn: true, deliverAs: "followUp" })
   })

@@ -116,6 +116,8 @@ def decode_input(name: str, given: Json) -> Json:
 
 def encode_input(name: str, neutral: Json) -> Json:
     changed = dict(neutral)
+    if KINDS.get(name) in _FILE_TOOLS and str(changed.get("path")).startswith("@"):
+        changed["path"] = f"./{changed['path']}"  # or the host would open another file
     if KINDS.get(name) == "agent":
         changed["task"] = changed.pop("prompt")
     elif name == "edit" and {"old", "new"} <= changed.keys():

@@ -285,7 +285,9 @@ def test_both_scopes_and_all_targets_do_everything_once(project, home):
       odd: {{command: {json.dumps(SERVER)}, env: {{STARTS: "${{HOME}}/starts"}}}}
     """
     mine = "      mine: {on: tool.before, when: {runs: shred}, deny: My own guard.}\n"
-    files = pack_files(GUARDS + mine + spec + GREET, FILES, folder=".config/packs/")
+    own = {**FILES, "commands/tidy.md": "The user's way."}
+    files = pack_files(GUARDS + mine + spec + GREET, own, folder=".config/packs/")
+    project.write({".cave/prompts/tidy.md": "The project's way."})
     for name, text in files.items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text(text)
@@ -302,9 +304,10 @@ def test_both_scopes_and_all_targets_do_everything_once(project, home):
         assert (home / "starts").read_text() == "started\n"
         session.start_over()
         [again] = stage.say("/team:ship")
+        assert said(stage.say("/tidy")[0])[-1] == "The project's way."
     assert outputs(stage) == ["My own guard.", "dropped", "echo: hi"]
     assert stage.shown == ["This drops data."]
-    assert menu == ["lamp", "skill:lamp", "team:ship"]
+    assert menu == ["lamp", "skill:lamp", "team:ship", "tidy"]
     assert happened == ["session.start", "prompt", "tool.after", "tool.after", "turn.end"]
     for request in (first, again):
         assert said(request) == ["Ship it."]

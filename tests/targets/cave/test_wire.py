@@ -16,6 +16,7 @@ RULES = """
       todo: {on: tool.before, when: {event.added: {has: TODO}}, deny: No notes.}
       critic: {on: tool.before, when: {tool: agent, event.input.agent: critic}, deny: No critic.}
       brief: {on: tool.before, when: {event.input.prompt: long}, rewrite: {input.prompt: short}}
+      less: {on: tool.before, when: {event.input.limit: 9}, rewrite: {input.limit: 5}}
       file: {on: tool.after, when: {tool: shell}, context: "<${event.output_file}>"}
 """
 STYLE = "\n\n## Communication Style (Cave Mode: full)\nBe terse.\n\nRules:\n- None"
@@ -34,6 +35,8 @@ def test_a_path_is_judged_as_the_host_will_open_it(send):
     for path in (".env", "@.env", "./a/../.env", "my\u00a0key", "@~/.ssh/id"):
         assert send("tool_call", name="read", input={"path": path}) == {"deny": "Secret."}
     assert send("tool_call", name="read", input={"path": "@@.env"}) == {}
+    reply = send("tool_call", name="read", input={"path": "@@.env", "limit": 9})
+    assert reply == {"input": {"path": "./@.env", "limit": 5}}
 
 
 def test_every_part_of_a_call_is_judged(send):
