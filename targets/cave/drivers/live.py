@@ -32,8 +32,7 @@ def program() -> list[str]:
 def prepare(stage: Stage) -> tuple[list[str], dict[str, str]]:
     """Set the host up in the stage's home. Returns its command line, and variables to add."""
     folder = stage.home / ".cave" / "agent"
-    provider = {"baseUrl": f"{stage.url}/v1", "api": "openai-completions", "apiKey": API_KEY}
-    models = {"mock": {**provider, "models": [{"id": "scripted"}]}}
+    models = {"mock": {**_provider(stage), "apiKey": API_KEY, "models": [{"id": "scripted"}]}}
     _amend(folder / "models.json", {"providers": models})
     settings = {
         "shellPath": stage.shell,
@@ -47,6 +46,10 @@ def prepare(stage: Stage) -> tuple[list[str], dict[str, str]]:
         env["PI_PACKAGE_DIR"] = str(_rebranded(stage))
     tools = [name for name, kind in KINDS.items() if f"tool:{kind}" not in stage.driver.limits]
     return [*program(), "--model", "mock/scripted", "--tools", ",".join(tools)], env
+
+
+def _provider(stage: Stage) -> Json:
+    return {"baseUrl": f"{stage.url}/v1", "api": "openai-completions"}
 
 
 def _amend(path: Path, values: Json) -> None:

@@ -32,6 +32,11 @@ export function warn(ctx, text) {
   else console.error(text)
 }
 
+/** The terminal UI clears the chat once it has switched sessions, and with it their first notices. */
+export function warnAfterRedraw(ctx, text) {
+  if (ctx.hasUI && option("--mode") !== "rpc") setTimeout(warn, 500, ctx, text).unref()
+}
+
 /** Print mode sends all that goes through `process.stdout` to standard error. */
 export function show(ctx, text) {
   if (ctx.hasUI) return ctx.ui.notify(text, "info")

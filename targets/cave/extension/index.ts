@@ -96,7 +96,9 @@ function bindSession(api, packs) {
     if (!packs.agent) process.env.PACKS_CAVE_SESSION = ctx.sessionManager.getSessionId()
     for (const { name } of packs.config.agents) claim("agent", name)
     const history = ctx.sessionManager.getEntries().some((entry) => entry.type === "message")
-    packs.tellModel(ctx, (await packs.send("session_start", ctx, { history })).context)
+    const { context, notices } = await packs.send("session_start", ctx, { history })
+    packs.tellModel(ctx, context)
+    if (notices && event.reason !== "startup") host.warnAfterRedraw(ctx, notices)
   })
 
   api.on("session_start", () => host.keepOutOfRepoMap([".packs", ".claude", ".opencode"]))

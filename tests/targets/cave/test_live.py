@@ -414,6 +414,7 @@ def test_a_style_instruction_replaces_the_hosts_even_while_off(project, style):
 @pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
 def test_the_terminal_shows_the_status_the_menu_and_the_question(project):
     spec = """
+      hello: {on: session.start, when: {event.source: resume}, notify: Welcome back.}
     state:
       level: {default: calm}
     status:
@@ -443,12 +444,46 @@ def test_the_terminal_shows_the_status_the_menu_and_the_question(project):
         for keys, text in [
             (["/team:storm"], "Raise a storm"),
             (["Escape"], "/team:storm"),
-            (["Enter"], "mood is stormy"),
+            (["Enter"], "Batten down."),
             (["go", "Enter"], "This drops data."),
             (["Escape"], "Left it alone"),
+            (["/reload ", "Enter"], "Reloaded"),
         ]:
             time.sleep(0.3)  # or the terminal would read Escape and the next key as one
             tmux("send-keys", *keys)
             see(text)
-        see("Batten down.")
+        see("Welcome back.")
+        see("mood is stormy")
     assert stage.model.uses[0].ran is None
+
+
+def test_an_abort_ends_a_hung_server_call_and_its_tokens_count_later(project):
+    spec = f"""
+    mcp:
+      odd: {{command: {json.dumps(SERVER)}}}
+    rules:
+      all: {{on: turn.end, call: hooks.record}}
+    """
+    render(project, spec, FILES)
+    with stage_for(project) as stage:
+        session = stage.session()
+        stage.model.script(tool("odd", "hang"))
+        session.process.send({"type": "prompt", "message": "go"})
+        session.process.receive(lambda event: event["type"] == "tool_execution_start")
+        session.process.send({"type": "abort"})
+        session.process.receive(lambda event: event.get("statusKey"), timeout=30)
+        stage.say("again", tool("odd", "echo", text="hi"))
+    assert outputs(stage) == ["Aborted", "echo: hi"]
+    assert [event["usage"]["output"] for event in events(project)] == [21]
+
+
+def test_instructions_change_within_a_turn_in_anthropics_format(project, monkeypatch):
+    render(project, "instructions: {api: {text: Mind the API., paths: [api/]}}")
+    project.write({"api/a.txt": "a"})
+    with stage_for(project) as stage:
+        provider = {"baseUrl": stage.url, "api": "anthropic-messages"}
+        monkeypatch.setattr(live, "_provider", lambda stage: provider)
+        first, second = stage.say("go", Call("read", {"path": "api/a.txt"}))
+    assert "system" in second.body
+    assert second.system == first.system + "\n\nMind the API."
+    assert second.text.count("Mind the API.") == 1
