@@ -36,6 +36,10 @@ def load_project(scope: Scope, only: Sequence[str] | None = None) -> Project:
     loader = _Loader(scope, entries, place.at("packs"), report)
     for name in entries if only is None else only:
         loader.load(name, place.at("packs", name))
+    if only and any(pack and pack.spec.get("data") for pack in loader.packs.values()):
+        for name in entries:  # the project's own packs may add to those tables
+            if name not in plugins.pack_folders():
+                loader.load(name, place.at("packs", name))
     targets = schema.as_list(config.get("targets"))
     named = [(name, place.at("targets", at)) for at, name in enumerate(targets)]
     for tier, ids in config.get("models", {}).items():
