@@ -23,12 +23,14 @@ ACTIVE_OPTIONS = {
 
 
 def plain_commands(event: Event, ctx: Context) -> dict[str, str] | None:
-    for command in scan(event.command):
-        if objection := _objection(command):
-            return {
-                "deny": f"This agent is read-only, so it runs only plain commands: {objection}."
-            }
-    return None
+    commands = scan(event.command)
+    objection = next(filter(None, map(_objection, commands)), "")
+    # An assignment that stands alone is no command, yet this one changes what every name means.
+    if event.command.count("PATH") > sum(" ".join(c.argv).count("PATH") for c in commands):
+        objection = "leave PATH as it is"
+    if not objection:
+        return None
+    return {"deny": f"This agent is read-only, so it runs only plain commands: {objection}."}
 
 
 def _objection(command: Command) -> str:

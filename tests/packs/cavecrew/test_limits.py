@@ -10,7 +10,8 @@ SEARCHES = [
     "find . -name '*.py' -print0 | xargs -0 grep -l x",
     "find src -name '*.py' -exec grep -n x {} +",
     "git --no-pager log -5 --oneline -- src",
-    "git diff $(git rev-parse main)...HEAD",
+    "git diff main...HEAD",
+    "grep -rn PATH .",
     "git -C src grep -c -o x",
     "rg -p --pretty x",
     "LC_ALL=C /usr/bin/grep x a 2>&1",
@@ -96,3 +97,12 @@ def test_parallel_edits_cannot_pass_the_limit_together(decide):
                 lambda n, run=run: decide("builder", "write", run, path=n), "abcdefgh"
             )
             assert list(verdicts).count("allow") == 2
+
+
+def test_a_model_is_a_tier_until_packs_yaml_overrides_it(project):
+    project.write({"packs.yaml": "packs: {cavecrew: {agents: {cavecrew-builder: {model: a/b}}}}"})
+    assert {agent.name: agent.model for agent in project.bundle().agents} == {
+        "cavecrew-investigator": "small",
+        "cavecrew-builder": "a/b",
+        "cavecrew-reviewer": "small",
+    }
