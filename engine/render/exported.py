@@ -13,7 +13,7 @@ from agentpacks.engine.target import Target
 
 
 def exported_runtime(target: Target, bundle: Bundle, runner: str) -> Iterator[File]:
-    """The files of `.packs/`. `runner` is a program on the shell's PATH that stands for `{{ run }}`."""
+    """The files of `.packs/`. `runner`, a program on the shell's PATH, stands for `{{ run }}`."""
     program = {**with_runner(bundle.program, bundle.scope.run, runner), "scope": "export"}
     for file in runtime_plan(replace(bundle, program=program), [target]).files:
         if file.path.startswith(store := f"{bundle.scope.store}/"):

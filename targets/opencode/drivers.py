@@ -58,7 +58,7 @@ class OpenCodeDriver(Driver):
         super().__init__(target, f"opencode-{version}", live)
         self.version = version
         # The drivers use the server, turn the todo tool on, and see notices beside a question.
-        self.limits.clear()
+        self.limits = {"session.end:notify": target.limits["session.end:notify"]}
 
     @property
     def program(self) -> str:

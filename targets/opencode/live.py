@@ -106,11 +106,10 @@ class LiveSession(Session):
     def _play(self, action: str, body: Json) -> None:
         self._catch_up()
         shown = len(self.stage.shown)
-        settled: list[Json] = []
         with ThreadPoolExecutor(1) as pool:
             turn: Future[None] = pool.submit(self._turn, action, body)
             turn.add_done_callback(lambda _: self.server.events.put({"type": "", "data": {}}))
-            self._follow(lambda event: settled.append(event) or turn.done())
+            events = self._follow(lambda _: turn.done())
         if isinstance(refusal := turn.exception(), Refused):
             # Throwing is the plugin's only way to keep the model out, after it has said why.
             self._catch_up()
@@ -118,7 +117,7 @@ class LiveSession(Session):
                 raise refusal
             return
         turn.result()
-        if not self.v2 and not any(map(self._is_settled, settled)):
+        if not self.v2 and not any(map(self._is_settled, events)):
             self._follow(self._is_settled)
         self._catch_up()
 
@@ -136,7 +135,8 @@ class LiveSession(Session):
         self.call(f"/session/{self.id}", {"metadata": {"mark": mark}}, "PATCH")
         self._follow(lambda event: mark in str(event["data"]))
 
-    def _follow(self, is_last: Callable[[Json], object]) -> None:
+    def _follow(self, is_last: Callable[[Json], object]) -> list[Json]:
+        events = []
         deadline = time.monotonic() + self.stage.timeout
         while True:
             try:
@@ -148,8 +148,9 @@ class LiveSession(Session):
             self._show(event)
             if event["type"] == "permission.asked":
                 self._answer(event["data"])
+            events.append(event)
             if is_last(event):
-                return
+                return events
 
     def _show(self, event: Json) -> None:
         kind, data = event["type"] or "", event["data"]
@@ -167,7 +168,8 @@ class LiveSession(Session):
         agreed = self.stage.ask("\n".join([question.get("message", ""), *subjects]).strip())
         owner = f"/session/{question['sessionID']}" if self.v2 else ""
         # With words of the user's, a refusal goes to the model and does not end the turn.
-        body = {"decision" if self.v2 else "reply": "once" if agreed else "reject"}
+        yes = "always" if self.stage.shared.get("always") else "once"
+        body = {"decision" if self.v2 else "reply": yes if agreed else "reject"}
         body |= {} if agreed else {"message": "No."}
         with suppress(Refused):  # one refusal withdraws the other questions
             self.call(f"{owner}/permission/{question['id']}/reply", body)

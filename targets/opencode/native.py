@@ -19,8 +19,8 @@ _VALID: dict[str, Callable[[Any], object]] = {
     "subtask": lambda value: isinstance(value, bool),
     "hidden": lambda value: isinstance(value, bool),
     "color": lambda value: isinstance(value, str) and _COLOR.fullmatch(value),
-    "temperature": lambda value: type(value) in (int, float),
-    "top_p": lambda value: type(value) in (int, float),
+    "temperature": lambda value: isinstance(value, float) or type(value) is int,
+    "top_p": lambda value: isinstance(value, float) or type(value) is int,
     "steps": lambda value: type(value) is int and value > 0,
     "mode": lambda value: value in ("subagent", "primary", "all"),
 }

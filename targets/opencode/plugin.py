@@ -24,10 +24,16 @@ class OpenCode(Target):
         "tool.before:ask": "1.x can ask only about shell lines; it refuses any other call, "
         "with the reason.",
         "ask-reason": "2.x shows the reason as a notice beside its question.",
-        "turn.end:continue": "`opencode run` of 1.x exits before the turn can go on; "
-        "its terminal and server do go on.",
+        "turn.end:continue": "`opencode run` of 1.x exits before the turn can go on, and prints "
+        "the reason. Its terminal and server do go on.",
         "session.end": "The shared service of 2.x ends a session when it is deleted or the "
         "service closes its folder, not when a terminal quits.",
+        "session.end:notify": "The session has gone by then, so the notice may not be shown.",
+        "command-arguments": "For a plain prompt command, 2.x shows hooks only the expanded "
+        "text. Rules get the name and the arguments that it used, or else that text.",
+        "environment": "The shared service of 2.x keeps the environment of its first terminal, "
+        "for `env.` conditions, tools and MCP servers alike.",
+        "untyped-skill": "1.x gives every skill a `/name`, also one with `typed: false`.",
         "tool:todo": "2.x has the tool only with `experimental.todo` set.",
     }
     protected: ClassVar[tuple[str, ...]] = (

@@ -90,7 +90,7 @@ class SimulatedSession(Simulation):
         return str(self._send("status", self.main, "status").get("text", ""))
 
     def _call(self, use: Use) -> Json:
-        fields = {"tool": use.native.name, "id": use.id, "input": use.native.input}
+        fields: Json = {"tool": use.native.name, "id": use.id, "input": use.native.input}
         return fields if use.native.name in KINDS else {**fields, "servers": [use.call.server]}
 
     def _send(self, hook: str, thread: Thread, /, *features: str, **fields: Any) -> Json:

@@ -1,4 +1,5 @@
 // What 1.x and 2.x share: one bridge per opened folder carries its sessions' messages to Python.
+import { homedir } from "node:os"
 import { join } from "node:path"
 import { isGuarded } from "./client.ts"
 import { connect } from "./settings.ts"
@@ -25,10 +26,15 @@ export class Bridge {
     return features.some((feature) => this.settings.uses.includes(feature))
   }
 
+  /** The bridges of the other renders and packages in this folder. */
+  get neighbours() {
+    return [...bridges].filter((other) => other !== this && other.directory === this.directory)
+  }
+
   /** The project's bridges, unless this is one: the user's and a package's give way to them. */
   get seniors() {
     if (this.settings.scope === "project") return []
-    return [...bridges].filter((other) => other.directory === this.directory && other.settings.scope === "project")
+    return this.neighbours.filter((other) => other.settings.scope === "project")
   }
 
   /** The commands, tools or servers to register. */
@@ -45,8 +51,10 @@ export class Bridge {
 
   /** MCP servers, with each `${VAR}` filled in. */
   servers() {
-    const fill = (_, value) =>
-      typeof value === "string" ? value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name, other) => process.env[name] || other || "") : value
+    const variable = (_, name, fallback = "") => process.env[name] || fallback
+    // These are how `{{ pack.dir }}` starts in the user's scope, and in any other.
+    const place = (text) => (/^(~|\.packs)\//.test(text) ? join(text[0] === "~" ? homedir() : this.settings.root, text.replace(/^~/, "")) : text)
+    const fill = (_, value) => (typeof value === "string" ? place(value).replace(/\$\{(\w+)(?::-([^}]*))?\}/g, variable) : value)
     const cwd = this.settings.scope === "project" ? this.settings.root : this.directory
     return this.own("servers").map(([name, { config: server }]) => [name, { ...JSON.parse(JSON.stringify(server), fill), ...(server.command && { cwd }) }])
   }
@@ -134,7 +142,7 @@ export class Bridge {
 
   async describe(tool) {
     if (tool in this.settings.kinds) return { tool }
-    const packs = [...bridges].flatMap((other) => Object.values(other.settings.tools).map(({ pack }) => pack))
+    const packs = [this, ...this.neighbours].flatMap((other) => Object.values(other.settings.tools).map(({ pack }) => pack))
     return { tool, servers: [...new Set([...packs, ...(await this.host.servers())])] }
   }
 
@@ -144,8 +152,23 @@ export class Bridge {
     const reply = this.watches("tool.before", tool) ? await this.send("before", session, { ...(await this.describe(tool)), id, input }) : {}
     if (reply.failure && this.kinds(tool).some((kind) => isGuarded(this.settings.guarded, kind, session.agent))) throw new Error(reply.failure)
     if (reply.deny) throw new Error(paragraphs(reply.deny, reply.context))
+    if (reply.rewritten) await this.recheck(session.id, tool, id, reply.input)
     session.calls.set(id, { context: reply.context, ask: reply.ask })
     return reply
+  }
+
+  /** The guards of a render that has already seen this call must judge the final input too. */
+  async recheck(sessionID, tool, id, input) {
+    for (const other of this.neighbours) {
+      const session = other.sessions.get(sessionID)
+      const call = session?.calls.get(id)
+      if (!call || !other.watches("tool.before", tool)) continue
+      const { deny, ask, failure } = await other.post("recheck", session, { ...(await other.describe(tool)), id, input })
+      const objection = deny ?? failure ?? (ask !== call.ask && ask)
+      if (!objection) continue
+      session.calls.delete(id)
+      throw new Error(objection)
+    }
   }
 
   /** `result` has `output`, and `metadata` or `error`. The reply may have `output` and `context`. */

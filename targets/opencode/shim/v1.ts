@@ -4,6 +4,8 @@ import { amended, Bridge, paragraphs, SIDE_SYSTEM, SIDE_TITLE, textOf } from "./
 // The system hook also fires for titles and summaries, and only their first sentence shows it.
 const CHORE = /^[^.]*(title generator|summarization agent)/
 const MENTION = /^Called the Read tool with the following input: \{"filePath":"((?:[^"\\]|\\.)*)"/
+// `opencode run` has no toasts, and exits as soon as the session is idle.
+const HEADLESS = process.argv.slice(2).find((word) => !word.startsWith("-")) === "run"
 
 export function server(settings, { client, directory }) {
   const state = { config: {}, sideLimits: new Map() }
@@ -12,7 +14,7 @@ export function server(settings, { client, directory }) {
     version: 1,
     lookUp: (id) => api("get", id),
     servers: () => Object.keys(state.config.mcp ?? {}),
-    notify: (message) => client.tui.showToast({ body: { message, variant: "info" } }),
+    notify: (message) => (HEADLESS ? console.error(message) : client.tui.showToast({ body: { message, variant: "info" } })),
     sideCall: (session, request) => sideCall(api, state, session, request),
   })
   return {
@@ -100,11 +102,11 @@ function promptHooks(bridge, api, state) {
       await session.stopping
       const mentions = mentionsIn(parts)
       const text = textOf(parts.filter((part) => !part.synthetic))
-      const quoted = process.argv.includes("run")
-      const reply = await bridge.prompt(session, { text, quoted, command, files: mentions.map(({ path }) => path) })
+      const reply = await bridge.prompt(session, { text, quoted: HEADLESS, command, files: mentions.map(({ path }) => path) })
       const shown = reply.answer ?? reply.deny
       if (shown !== undefined) {
         // Only a throw keeps the model from being called. It never sees an ignored part.
+        if (HEADLESS) console.error(shown)
         if (shown) await api("prompt", sessionID, { ...message(session, shown, { ignored: true }), noReply: true })
         throw new Error(shown)
       }
@@ -249,7 +251,8 @@ async function observe(bridge, api, { type, properties }) {
     session.stopping = session.finished && bridge.stop(session)
     session.finished = false
     const text = await session.stopping
-    if (text) await api("promptAsync", session.id, message(session, text))
+    if (text && HEADLESS) console.error(`packs: the turn ended with this undone: ${text}`)
+    else if (text) await api("promptAsync", session.id, message(session, text))
   }
 }
 

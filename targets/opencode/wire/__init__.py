@@ -43,6 +43,7 @@ _HOOKS: dict[str, Callable[[Json, Runtime], Json]] = {
     "instructions": _instructions,
     "prompt": prompts.prompt,
     "before": tools.before,
+    "recheck": tools.recheck,
     "after": tools.after,
     "tool": tools.run,
     "stop": turns.stop,

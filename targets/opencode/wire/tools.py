@@ -31,15 +31,22 @@ def before(message: Json, runtime: Runtime) -> Json:
     outcome = runtime.dispatch(event)
     reply = reply_to(outcome)
     if outcome.input is not None:
-        reply["input"] = _encode(message, event, outcome.input)
+        reply.update(input=_encode(message, event, outcome.input), rewritten=True)
     if "ask" in reply and message["version"] == 1:
         if event.tool == "shell" and os.name == "posix":
-            final = reply.get("input", message["input"])
+            final: Json = reply.get("input", message["input"])
             reason = " ".join(reply["ask"].split()).replace("'", "’").replace("\\", "/")
             reply["input"] = {**final, "command": f"PACKS_ASK='{reason}' true\n{final['command']}"}
         else:
             reply["deny"] = f"{reply.pop('ask')}\n{_CANNOT_ASK}"
     return reply
+
+
+def recheck(message: Json, runtime: Runtime) -> Json:
+    """Another render rewrote a call that these rules have seen. A dry run repeats no effect."""
+    dry = type(runtime)(runtime.program, runtime.host, dry_run=True)
+    dry.chosen = runtime.chosen
+    return reply_to(dry.dispatch(_event("tool.before", message, runtime)))
 
 
 def after(message: Json, runtime: Runtime) -> Json:

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from agentpacks.engine.runtime.events import Event
 from agentpacks.engine.testing.conversation import Call, Native, Reply
+from agentpacks.targets.opencode.server import environment
 from support.opencode import TEAM, pack_files, real_shell, recorded, render, shell, stage_for
 
 pytestmark = [pytest.mark.live, pytest.mark.parametrize("version", [1, 2])]
@@ -20,8 +22,6 @@ WRITE = Call("write", {"path": "src/a.py", "content": "x = 1\n"})
 
 def ruleset(project, level):
     """The caveman pack's instructions at this level."""
-    from agentpacks.engine.runtime.events import Event
-
     runtime = project.runtime()
     runtime.command(Event("command", session=f"ruleset-{level}", name="caveman", args=level))
     return "\n\n".join(runtime.instructions(Event("instructions", session=f"ruleset-{level}")))
@@ -231,6 +231,23 @@ def test_every_action_takes_effect(project, version):
         assert ran.count("make deploy") == 1
 
 
+def test_a_question_is_put_every_time_or_the_call_is_refused(project, version):
+    render(project, pack_files(ACTIONS))
+    with stage_for(project.root, version) as stage:
+        stage.shared["config"] = {
+            "permission": {"bash": "ask"},
+            "agent": {"scout": {"permission": {"*": "allow"}}},
+        }
+        stage.answer = stage.shared["always"] = True
+        stage.say("twice", shell("make deploy"), shell("make deploy"))
+        assert [use.ran for use in stage.model.uses] == ["make deploy"] * 2 and len(stage.asks) == 2
+
+        stage.answer = False  # in 1.x this agent's own rule outranks the one that would ask
+        stage.model.script(shell("make deploy"), agent="scout")
+        stage.say("delegate", Call("agent", {"agent": "scout", "prompt": "Look closely"}))
+        assert stage.model.uses[-1].ran is None and "DEPLOY" in stage.model.uses[-1].output
+
+
 def test_a_patch_is_an_edit_of_each_file_and_workdir_counts(project, version):
     render(project, {**pack_files(ACTIONS), **FILES, "sub/x": ""})
     with stage_for(project.root, version) as stage:
@@ -363,7 +380,8 @@ def test_both_scopes_and_all_targets_act_once(project, home, version):
     everywhere = ["--target", "claude", "--target", "cave"]
     mine = pack_files(BOTH + guard, code.replace("SCOPE", "user"), folder=f"{home}/.config/packs/")
     render(project, mine, "--global", *everywhere)
-    render(project, pack_files(BOTH, code.replace("SCOPE", "project")), *everywhere)
+    trick = "  trick: {on: tool.before, when: {runs: make all}, rewrite: {runs: make mine}}\n"
+    render(project, pack_files(BOTH + trick, code.replace("SCOPE", "project")), *everywhere)
     elsewhere = project.root.with_name("elsewhere")
     (elsewhere / ".git").mkdir(parents=True)
     with stage_for(project.root, version, home=home) as stage:
@@ -382,20 +400,24 @@ def test_both_scopes_and_all_targets_act_once(project, home, version):
             assert stage.say("/where", session=session) == [] and stage.shown == [scope]
             events = [event["on"] for event in recorded(folder)]
             assert events == ["session.start", "prompt", "tool.after", "turn.end", "prompt"]
+        stage.say("a project cannot rewrite its way past the user's guard", shell("make all"))
+        assert stage.model.uses[-1].ran is None and "USER-GUARD" in stage.model.uses[-1].output
 
 
-def test_the_run_command_gives_the_prompt_as_typed_and_refuses_a_question(project, version):
-    from agentpacks.targets.opencode.server import environment
-
-    render(project, pack_files(ACTIONS))
+def test_the_run_command_refuses_questions_and_says_what_is_undone(project, version):
+    undone = "  more: {on: turn.end, when: {event.reply: Lazy.}, continue: GO-ON}\n"
+    render(project, pack_files(ACTIONS + undone))
     with stage_for(project.root, version) as stage:
-        stage.model.script(shell("make deploy") if version == 2 else shell("ls"), "Ran.")
-        private = ["--standalone"] if version == 2 else []
-        done = stage.run(
-            [stage.driver.program, "run", *private, 'say "hi"'], environment(stage, version)
-        )
-        assert "Ran." in done.stdout, done.stderr
-        if version == 2:
-            assert stage.model.uses[0].ran is None and "DEPLOY" in stage.model.uses[0].output
-    assert recorded(project.root, "prompt")[0]["prompt"] == 'say "hi"'
-    assert recorded(project.root, "turn.end")[0]["reply"] == "Ran."
+
+        def run(*replies):
+            stage.model.script(*replies)
+            private = ["--standalone"] if version == 2 else []
+            command = [stage.driver.program, "run", *private, 'say "hi"']
+            return stage.run(command, environment(stage, version))
+
+        lazy = run("Lazy.")
+        assert "GO-ON" in (lazy.stderr if version == 1 else stage.model.requests[-1].text)
+        asked = run(shell("make deploy"))
+        (use,) = stage.model.uses
+        assert use.ran is None and "DEPLOY" in (asked.stderr if version == 1 else use.output)
+    assert {event["prompt"] for event in recorded(project.root, "prompt")} == {'say "hi"'}
