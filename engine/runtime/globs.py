@@ -33,13 +33,7 @@ class Globs:
     def reaches_into(self, folder: str) -> bool:
         """Whether a pattern spells out a path inside this folder."""
         names = segments(folder)
-        return any(
-            pattern.anchored
-            and not pattern.negated
-            and pattern.tests[:1] != [None]
-            and all(test and test(name) for test, name in zip(pattern.tests, names))
-            for pattern in self._patterns
-        )
+        return any(p.anchored and not p.negated and p.passes_through(names) for p in self._patterns)
 
 
 def segments(path: str) -> list[str]:
@@ -57,6 +51,13 @@ class _Pattern:
         if parts[-1:] == ["**"]:
             parts[-1:] = ["*", "**"] if self.anchored else ["*"]
         self.tests = [None if part == "**" else _name_test(part) for part in parts]
+
+    def passes_through(self, names: Sequence[str]) -> bool:
+        floats = self.tests[:1] == [None]  # `**/a/b` passes through every folder named a
+        return any(
+            all(test and test(name) for test, name in zip(self.tests[floats:], names[start:]))
+            for start in range(len(names) if floats else 1)
+        )
 
     def match(self, names: Sequence[str], depth: int, folder: bool) -> bool:
         if not self.tests or (self.folders_only and not folder):

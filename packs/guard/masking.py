@@ -46,7 +46,7 @@ class Results:
 
             commands = scan(event.command)
             named = [path for c in commands for path, access in c.files if access == "read"]
-            folders = [folder for command in commands for folder in command.folders]
+            folders = [str(folder) for command in commands for folder in command.folders]
             folders += (f for command in commands for f in command.arguments.values("-C"))
         else:
             named = folders = [str(event.input.get("path") or ".")]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from functools import cache
 
 from agentpacks.engine.runtime.globs import Globs
@@ -24,8 +25,11 @@ def is_heavy(folder: str, ctx: Context) -> bool:
 
 
 def _listed(option: str, path: str, ctx: Context, is_dir: bool = False) -> bool:
+    patterns = (*ctx.options[option], *ctx.options[f"more_{option}"])
+    if not any(map(_last_names(patterns).match, path.split(os.sep))):
+        return False
     home = os.path.join(os.path.expanduser("~"), "")
-    in_project, at_home = _globs((*ctx.options[option], *ctx.options[f"more_{option}"]))
+    in_project, at_home = _globs(patterns)
     if path.startswith(home) and at_home.match(path[len(home) :].replace(os.sep, "/"), is_dir):
         return True
     root = os.path.join(ctx.root, "")
@@ -37,6 +41,16 @@ def _listed(option: str, path: str, ctx: Context, is_dir: bool = False) -> bool:
 def _globs(patterns: tuple[str, ...]) -> tuple[Globs, Globs]:
     at_home = [p.replace("~/", "/", 1) for p in patterns if p.startswith(("~/", "!~/"))]
     return Globs(patterns), Globs(at_home)
+
+
+@cache
+def _last_names(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    """Rules out most of a big tree quickly: a listed path has a name that ends some pattern."""
+    import fnmatch
+
+    names = (p.rstrip("/").rpartition("/")[2] for p in patterns if not p.startswith("!"))
+    loose = (re.sub(r"\\.|\[.*\]", "*", name) for name in names)
+    return re.compile("|".join(map(fnmatch.translate, loose)), re.IGNORECASE)
 
 
 def absolute(folder: str, path: str) -> str:

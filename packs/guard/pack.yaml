@@ -67,7 +67,10 @@ rules:
     enabled: "{{ options.secrets }}"
     on: tool.before
     when:
-      path: "{{ options.secret_files + options.more_secret_files }}"
+      any:
+        - path: "{{ options.secret_files + options.more_secret_files }}"
+        # Wildcards are expanded, but these are after secrets even where they match nothing yet.
+        - path: ['secret.\*', 'secrets.\*', 'id_\*', '**/.ssh/\*', '**/.aws/\*']
       access: [read, edit, use]
     ask: ${event.path} usually holds secrets.
 

@@ -20,11 +20,20 @@ if TYPE_CHECKING:
 MAX_ENTRIES = 100_000
 MAX_BYTES = 1_000_000
 
-_NO_LINES = ("-l", "-c", "-q", "--files-with-matches", "--files-without-match", "--count")
+_NO_LINES: tuple[str, ...] = (
+    "-l",
+    "-c",
+    "-q",
+    "--files-with-matches",
+    "--files-without-match",
+    "--count",
+)
 _NO_LINES += ("--quiet", "--name-only", "--files", "--count-matches", "--brief")
-_OTHER_LAYOUT = ("-h", "--no-filename", "--heading", "-p", "--pretty", "--json", "-z", "-Z", "-0")
-_OTHER_LAYOUT += ("--null", "--null-data", "--field-match-separator", "--field-context-separator")
+_OTHER_LAYOUT: tuple[str, ...] = ("-h", "--no-filename", "--heading", "-p", "--pretty", "--json")
+_OTHER_LAYOUT += ("-z", "-Z", "-0", "--null", "--null-data")
+_OTHER_LAYOUT += ("--field-match-separator", "--field-context-separator")
 _EVERY_LINE = ("-v", "--invert-match", "-f", "--file", "--passthru", "-U", "--multiline", "-z")
+_MAY_FAIL = "the line may fail, and the output of a failure cannot be changed here"
 
 
 class TooManyFiles(Exception):
@@ -33,22 +42,18 @@ class TooManyFiles(Exception):
 
 def ask_if_unmaskable(event: Event, ctx: Context) -> dict[str, str] | None:
     commands = scan(event.command)
-    filters = {later for command in commands for later in command.piped_to}
     for command in filter(_prints_lines, commands):
-        if command in filters and command.program == "rg" and len(command.arguments.operands) < 2:
-            continue  # it searches its input
         obstacle = _obstacle(command, event)
-        if not obstacle and "failed-output" in ctx.host.provides:
+        masks_failures = "failed-output" in ctx.host.provides
+        if not (obstacle or masks_failures) and _may_fail(command, commands, ctx):
+            obstacle = _MAY_FAIL
+        if not obstacle:
             continue
         try:
             secret = next((p for p in _secrets(command, ctx) if _has_hit(command, p)), None)
         except TooManyFiles:
-            if not obstacle:
-                continue
-            secret = "any secret file among so many"
-        if secret and not obstacle and _may_fail(command, commands, ctx):
-            obstacle = "the line may fail, and the output of a failure cannot be changed here"
-        if secret and obstacle:
+            secret = None if obstacle is _MAY_FAIL else "any secret file among so many"
+        if secret:
             name = secret.removeprefix(os.path.join(ctx.root, ""))
             return {
                 "ask": f"This would print lines of {name}, which cannot be masked: {obstacle}."
@@ -106,7 +111,7 @@ def _keeps_lines(command: Command) -> bool:
 def _may_fail(search: Command, commands: list[Command], ctx: Context) -> bool:
     """Whether the line can exit non-zero after the search has printed something."""
     last = commands[-1]
-    if last.program == "true" and not last.proves_success:  # `|| true`
+    if last.program in ("true", "echo") and last.proves_failure:  # after `;` or `||`
         return False
     if last in search.piped_to:
         return any("pipefail" in command.words for command in commands)
@@ -118,7 +123,7 @@ def _may_fail(search: Command, commands: list[Command], ctx: Context) -> bool:
     try:
         return not all(os.access(path, os.R_OK) for group in (paths, inside) for path in group)
     except TooManyFiles:
-        return True
+        return False
 
 
 def _secrets(command: Command, ctx: Context) -> Iterator[str]:

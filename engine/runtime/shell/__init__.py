@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from agentpacks.engine.runtime.shell.command import Command
 from agentpacks.engine.runtime.shell.patterns import Pattern
-from agentpacks.engine.runtime.shell.programs import family
-from agentpacks.engine.runtime.shell.tree import TooBig, Word
-from agentpacks.engine.runtime.shell.walker import BOTH, Walker, names_in
+from agentpacks.engine.runtime.shell.programs import family, names_in
+from agentpacks.engine.runtime.shell.status import BOTH
+from agentpacks.engine.runtime.shell.tree import TooBig
+from agentpacks.engine.runtime.shell.walker import Walker
 
 __all__ = ["Command", "Pattern", "rewrite", "scan"]
 
@@ -19,9 +20,11 @@ def scan(line: str) -> list[Command]:
         walker.script(text, len(line) - len(text), BOTH)
     except TooBig as error:
         whole = Command((), line)
-        whole.hidden, whole.folders = str(error), [Word(".")]
-        whole.too_big = True
+        whole.hidden = str(error)
+        walker.budget.segments = 0
         walker.commands = [whole]
+    for command in walker.commands:
+        command.budget = walker.budget
     _note_mentions(line, walker.commands)
     return walker.commands
 

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from agentpacks.engine.runtime.shell.arguments import Arguments
 from agentpacks.engine.runtime.shell.programs import base_name, family
-from agentpacks.engine.runtime.shell.tree import Redirect, Word
+from agentpacks.engine.runtime.shell.tree import Budget, Redirect, Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from agentpacks.engine.runtime.shell.files import Touched
     from agentpacks.engine.runtime.shell.wrappers import Wrapper
 
 
 class Command:
     proves_success = False  # if the line exits 0, this command ran and succeeded
     proves_failure = False  # if the line fails, this command ran and failed
-    too_big = False  # the line is past a limit: it could touch files that `files` does not list
 
+    budget: Budget  # the line's
     wrappers: Sequence[Wrapper] = ()  # outermost first
     redirects: Sequence[Redirect] = ()
     assignments: Sequence[Word] = ()
@@ -27,12 +28,14 @@ class Command:
     quotes = ""  # those that enclose it in the line, outermost first
     hidden = ""  # why the scanner cannot tell what this runs
     mentions: frozenset[str] = frozenset()  # the programs that a hidden command might be
+    is_code = False  # `text` is in another language, where a bare word is seldom a file
     source = ""  # beside `text`, the part of the line that a hidden command is made from
+    piped = False  # its input is another command's output
     piped_to: Sequence[Command] = ()  # the commands that its output passes through
     diverted = False  # its output is substituted, sent to a file, or left in the background
 
     _arguments: Arguments | None = None
-    _touched: tuple[list[tuple[str, str]], list[Word]] | None = None
+    _touched: Touched | None = None
 
     def __init__(self, argv: Sequence[Word], text: str) -> None:
         self.argv, self.text = argv, text
@@ -60,29 +63,28 @@ class Command:
     @property
     def files(self) -> list[tuple[str, str]]:
         """Each path with its access: "read", "list", "edit" or "use"."""
-        return self._touches()[0]
-
-    @property
-    def unsure(self) -> str:
-        """Why the scanner cannot tell what this runs or touches. Empty if it can."""
-        if self.hidden or not (unknown := self._touches()[1]):
-            return self.hidden
-        return f"{unknown[0][:60]} is known only when the line runs"
+        return self._touches().files
 
     @property
     def guesses(self) -> list[str]:
         """Paths that the unsure part of the line names. What happens to them is not known."""
-        if not self.unsure:
-            return []
-        from agentpacks.engine.runtime.shell.files import guessed
+        return self._touches().guesses
 
-        return guessed(self, self._touches()[1])
+    @property
+    def unsure(self) -> str:
+        """Why the scanner cannot tell what this runs or touches. Empty if it can."""
+        return self.hidden or self._touches().doubt
 
-    def _touches(self) -> tuple[list[tuple[str, str]], list[Word]]:
+    @property
+    def too_big(self) -> bool:
+        """The line is past a limit, so this may touch files that `files` does not list."""
+        return self._touches().too_big
+
+    def _touches(self) -> Touched:
         if self._touched is None:
-            from agentpacks.engine.runtime.shell.files import touched
+            from agentpacks.engine.runtime.shell.files import Touched
 
-            self._touched = touched(self)
+            self._touched = Touched(self)
         return self._touched
 
     def __repr__(self) -> str:

@@ -85,7 +85,7 @@ def _braces(parts: list[Part], budget: Budget) -> list[list[Part]]:
         if marks := _first_choice(spelling):
             before, after = spelling[: marks[0]], spelling[marks[-1] + 1 :]
             budget.spend(len(marks) * (1 + len(spelling) // 64))
-            choices = [spelling[a + 1 : b] for a, b in zip(marks, marks[1:])]
+            choices = [spelling[at + 1 : marks[n]] for n, at in enumerate(marks[:-1], 1)]
             pending += [before + choice + after for choice in reversed(choices)]
         else:
             done.append(spelling)

@@ -1,68 +1,73 @@
-"""Which of a command's words are files, and what it does to each."""
+"""Resolves a command's files to paths, within the line's limits."""
 
 from __future__ import annotations
 
 import re
 
-from agentpacks.engine.runtime.shell.arguments import Arguments, Option
 from agentpacks.engine.runtime.shell.command import Command, join_path, move_to
-from agentpacks.engine.runtime.shell.indirect import Find, inline_code
-from agentpacks.engine.runtime.shell.tree import Word
+from agentpacks.engine.runtime.shell.roles import MAX_PATH, files_around, own_files
+from agentpacks.engine.runtime.shell.tree import TooBig, Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from collections.abc import Sequence
 
-    Touches = Iterator[tuple[Word, str]]
-
-ACCESSES = ("read", "list", "edit", "use")
-MAX_NAMES = 500
-MAX_PATH = 4096
-
-_HERE = [Word(".")]
-_PRINTERS = ("read", "filter", "search", "sed", "awk", "query")
-_QUOTED_NAME = r"""(?=['"`]([^\s'"`(),;]{1,255})['"`])"""
-_WRITTEN_NAME = (
-    r"""(?:open|Path)\(\s*['"]([^'"\n]{1,255})['"]\s*(?:,\s*(?:mode=)?['"](?:[wax]|r\+)"""
-    r"""|\)\.(?:write_|unlink|touch))|(?:(?:write|append)File|unlink|rmtree|os\.remove|\brm"""
-    r"""|File\.write)(?:Sync)?\(\s*['"]([^'"\n]{1,255})['"]"""
-)
+    from agentpacks.engine.runtime.shell.roles import Touches
 
 
-def touched(command: Command) -> tuple[list[tuple[str, str]], list[Word]]:
-    """The command's files, and the words among them whose value is not known."""
-    files: dict[tuple[str, str], None] = {}
-    unknown = []
-    folders = command.folders
-    if command.arguments.program == "git":
-        for folder in command.arguments.values("-C")[:8]:
-            folders = move_to(folders, folder) if folder in _git_folders(command) else folders
-    for places, touches in ((command.shell_folders, _around(command)), (folders, _own(command))):
+class Touched:
+    """A command's files, and why there may be others."""
+
+    def __init__(self, command: Command) -> None:
+        self.files: list[tuple[str, str]] = []
+        self.guesses: list[str] = []
+        self.doubt, self.too_big = "", False
+        self._budget = command.budget
+        self._unknown: list[Word] = []
+        try:
+            self._budget.spend_path("")
+            self._add(files_around(command), command.shell_folders)
+            self._add(own_files(command), _working_folders(command))
+            self._guess(command)
+        except TooBig as error:
+            self.files, self.guesses, self.doubt, self.too_big = [], [], str(error), True
+        self.files = list(dict.fromkeys(self.files))
+
+    def _add(self, touches: Touches, folders: Sequence[Word]) -> None:
         for word, access in touches:
-            for folder in places:
+            for folder in folders:
                 if word.unknown or (folder.unknown and not word.startswith(("/", "~"))):
-                    unknown.append(word if word.unknown else folder)
+                    self._unknown.append(word if word.unknown else folder)
                 for spelling in _spellings(word):
-                    path = join_path(folder, spelling)
+                    self._budget.spend_path(path := join_path(folder, spelling))
                     if not path.startswith("/dev/"):
-                        files[path, access] = None
-    return list(files), unknown
+                        self.files.append((path, access))
+
+    def _guess(self, command: Command) -> None:
+        if command.hidden:
+            text = " ".join([command.text, command.source, *command.argv])
+        elif self._unknown:  # `cat $(pick .env)`
+            self.doubt = f"{self._unknown[0][:60]} is known only when the line runs"
+            text = " ".join(w for w in dict.fromkeys(self._unknown) if " " in w and not w.hints)
+        else:
+            return
+        for name in dict.fromkeys(re.findall(r"[^\s;&|<>()\[\]'\"`=:$,{}\0]{1,4096}", text)):
+            if command.is_code and name.isalpha():
+                continue
+            self._budget.spend_path(path := join_path(command.folders[0], name))
+            self.guesses.append(path)
 
 
-def guessed(command: Command, unknown: Iterable[Word]) -> list[str]:
-    if command.hidden:
-        text = " ".join([command.text, command.source, *command.argv])
-    else:  # `cat $(pick .env)`
-        text = " ".join(w for w in dict.fromkeys(unknown) if " " in w and not w.hints)
-    names = dict.fromkeys(re.findall(r"[^\s;&|<>()'\"`=:$,{}\0]{1,4096}", text[:100_000]))
-    paths = [join_path(folder, name) for folder in command.folders[:1] for name in names]
-    return paths[:MAX_NAMES]
-
-
-def _git_folders(command: Command) -> Sequence[Word]:
-    """The words before git's subcommand: after it, `-C` means something else."""
-    operands = command.arguments.operands
-    return command.argv[: command.argv.index(operands[0])] if operands else ()
+def _working_folders(command: Command) -> Sequence[Word]:
+    folders, arguments = command.folders, command.arguments
+    if arguments.program == "git" and arguments.operands:
+        # After the subcommand, `-C` means something else.
+        before = command.argv[: command.argv.index(arguments.operands[0])]
+        for index, folder in enumerate(before[1:]):
+            if before[index] == "-C":
+                folders = move_to(folders, folder)
+                command.budget.spend_path(folders[0])
+    return folders
 
 
 def _spellings(word: Word) -> list[str]:
@@ -72,295 +77,3 @@ def _spellings(word: Word) -> list[str]:
     # `.env*` names `.env`, whether or not that exists yet.
     spellings += [s[:-1] for s in spellings if s[-1:] == "*" and s[-2:-1].isalnum()]
     return [s for s in spellings if s not in ("", "-") and len(s) <= MAX_PATH and "\0" not in s]
-
-
-def _each(words: Iterable[Word], access: str) -> Touches:
-    return ((word, access) for word in words)
-
-
-def _around(command: Command) -> Touches:
-    """The files of its redirections, its wrappers and its environment."""
-    for redirect in command.redirects:
-        operator, target = redirect.operator, redirect.target
-        if operator.endswith("&") and (target.rstrip("-").isdigit() or target == "-"):
-            continue
-        if ">" in operator:
-            yield target, "edit"
-        else:
-            prints = not command.argv or command.arguments.role in _PRINTERS
-            yield target, "read" if prints else "use"
-    for wrapper in command.wrappers:
-        yield from _option_files(wrapper.options)
-    for assignment in command.assignments:
-        if not assignment.unknown:
-            yield from _each(_names_in(assignment), "use")
-
-
-def _option_files(options: Iterable[Option]) -> Touches:
-    for option in options:
-        if option.value is not None and option.role in ACCESSES:
-            yield option.value, option.role
-        elif option.value is not None and not option.role:
-            yield from _each(_names_in(option.value), "use")
-
-
-def _own(command: Command) -> Touches:
-    if not command.argv:
-        return
-    arguments = command.arguments
-    operands = arguments.operands[arguments.own_from :]
-    if arguments.role in ("text", "find"):
-        yield from _option_files(option for option in arguments.options if option.role)
-    else:
-        yield from _option_files(arguments.options)
-    for code in inline_code(command):
-        yield from _in_code(code, arguments.role)
-    if arguments.role in ("read", "edit"):
-        yield from _each(operands, arguments.role)
-    elif arguments.role != "text":
-        yield from _ROLES.get(arguments.role, _use)(arguments, operands)
-
-
-def _names_in(word: Word) -> list[Word]:
-    """The paths in a word that may be anything: `@f`, `key=f`, `f:/mount`, `rev:f`, prose."""
-    if word.hints:
-        return [word]
-    if len(word) > MAX_PATH or "\n" in word or " " in word.rpartition("/")[2]:
-        return []
-    if "://" in word:
-        return [word.piece(word.partition("://")[2])] if word.startswith("file:") else []
-    if not any(mark in word for mark in "=:@,") or word[1:3] in (":\\", ":/"):
-        return [word]
-    fields = [field.rpartition("=")[2] for field in word.split(",")]
-    names = [name.lstrip("@<") for field in fields for name in field.split(":")]
-    return [word.piece(n) for n in names if "." in n or "/" in n or word.endswith("@" + n)]
-
-
-def _in_code(code: str, role: str) -> Touches:
-    if role == "awk":
-        for arrow, name in re.findall(r'([<>])\s*"([^"\s]{1,255})"', code)[:MAX_NAMES]:
-            if arrow == "<" or "print" in code:
-                yield Word(name), "use" if arrow == "<" else "edit"
-        return
-    # A bare word is more often a key than a file.
-    names = [name for name in re.findall(_QUOTED_NAME, code) if "." in name or "/" in name]
-    yield from _each(map(Word, list(dict.fromkeys(names))[:MAX_NAMES]), "use")
-    for groups in re.findall(_WRITTEN_NAME, code)[:MAX_NAMES]:
-        yield Word("".join(groups)), "edit"
-
-
-def _use(arguments: Arguments, operands: list[Word]) -> Touches:
-    for word in operands[max(0, arguments.subcommands - arguments.own_from) :]:
-        yield from _each(_names_in(word), "use")
-
-
-def _script(arguments: Arguments, operands: list[Word]) -> Touches:
-    if arguments.program in ("perl", "ruby") and arguments.has("-i", "-n", "-p"):
-        inputs = operands if arguments.values("code") else operands[1:]
-        return _each(inputs, "edit" if arguments.has("-i") else "read")
-    return _use(arguments, operands)
-
-
-def _filter(arguments: Arguments, operands: list[Word]) -> Touches:
-    return zip(operands, ("read", "edit"))
-
-
-def _ls(arguments: Arguments, operands: list[Word]) -> Touches:
-    names_only = arguments.program == "ls" and arguments.has("-d", "--directory")
-    return _each(() if names_only else operands or _HERE, "list")
-
-
-def _find(arguments: Arguments, operands: list[Word]) -> Touches:
-    find = Find(arguments.words)
-    yield from _each(find.outputs, "edit")
-    if find.deletes:
-        yield from _each(map(Word, find.found()), "edit")
-    elif not find.commands:
-        yield from _each(find.roots, "list")
-
-
-def _fd(arguments: Arguments, operands: list[Word]) -> Touches:
-    return _each(operands[1:] or _HERE, "list")
-
-
-def _search(arguments: Arguments, operands: list[Word]) -> Touches:
-    if arguments.has("--files"):
-        yield from _each(operands or _HERE, "list")
-        return
-    paths = operands if arguments.has("-e", "--regexp", "-f", "--file") else operands[1:]
-    yield from _each(_pathspecs(paths), "read")
-    is_recursive = not arguments.program.endswith("grep") or arguments.has(
-        "-r", "-R", "--recursive"
-    )
-    if not paths and is_recursive:
-        yield _HERE[0], "read"
-    for glob in arguments.values("--include", "-g", "--glob", "--iglob"):
-        if not glob.startswith("!"):
-            yield glob, "read"
-
-
-def _sed(arguments: Arguments, operands: list[Word]) -> Touches:
-    operands = [word for word in operands if word]  # BSD's `-i ''`
-    scripts = arguments.values("-e", "--expression")
-    if not scripts and not arguments.has("-f", "--file"):
-        scripts, operands = operands[:1], operands[1:]
-    yield from _each(operands, "edit" if arguments.has("-i", "--in-place") else "read")
-    for script in scripts:
-        for letter, name in re.findall(r"(?m)(?:^|[;{/$\d])[gp]?([rw]) ([\w./~-]{1,255})$", script):
-            yield Word(name), "edit" if letter == "w" else "read"
-
-
-def _awk(arguments: Arguments, operands: list[Word]) -> Touches:
-    inputs = operands if arguments.has("-f", "-e") else operands[1:]
-    access = "edit" if "inplace" in arguments.values("-i") else "read"
-    return _each((word for word in inputs if "=" not in word), access)
-
-
-def _query(arguments: Arguments, operands: list[Word]) -> Touches:
-    words = arguments.words
-    # `--arg NAME VALUE` has a second value, which looks like an operand.
-    seconds = {
-        id(second): flag
-        for flag, second in zip(words, words[2:])
-        if flag in ("--arg", "--argjson", "--slurpfile", "--rawfile")
-    }
-    yield from _each((w for w in operands if seconds.get(id(w), "").endswith("file")), "read")
-    operands = [word for word in operands if id(word) not in seconds]
-    if operands[:1] in (["e"], ["eval"], ["ea"], ["eval-all"]):
-        del operands[0]
-    lone_file = len(operands) == 1 and operands[0].endswith((".yml", ".yaml"))
-    inputs = operands if lone_file or arguments.has("-f", "--from-file") else operands[1:]
-    yield from _each(inputs, "edit" if arguments.has("-i", "--inplace", "--in-place") else "read")
-
-
-def _chmod(arguments: Arguments, operands: list[Word]) -> Touches:
-    mode_is_option = arguments.has("-x", "-w", "-r", "--reference")
-    return _each(operands if mode_is_option else operands[1:], "edit")
-
-
-def _copy(arguments: Arguments, operands: list[Word], access: str = "use") -> Touches:
-    targets = arguments.values("target")
-    sources = operands if targets else operands[:-1]
-    yield from _each((w.piece(w.partition(":")[2]) if ":" in w[2:] else w for w in sources), access)
-    for target in targets or operands[-1:]:
-        if ":" in target[2:] and not target.unknown:
-            continue  # on another machine
-        is_folder = bool(targets) or len(sources) > 1 or target.endswith(("/", "."))
-        if not is_folder:
-            yield target, "edit"
-        if is_folder or "." not in target.rpartition("/")[2]:
-            for source in sources:
-                inside = f"{target}/{source.rstrip('/').rpartition('/')[2].rpartition(':')[2]}"
-                yield Word(inside) if source.hints else target.piece(inside), "edit"
-
-
-def _move(arguments: Arguments, operands: list[Word]) -> Touches:
-    return _copy(arguments, operands, "edit")
-
-
-def _dd(arguments: Arguments, operands: list[Word]) -> Touches:
-    for word in operands:
-        if word.startswith(("if=", "of=")):
-            yield word.piece(word[3:]), "edit" if word[0] == "o" else "use"
-
-
-def _compress(arguments: Arguments, operands: list[Word]) -> Touches:
-    return _each(operands, "use" if arguments.has("-c", "--stdout", "-l", "-t") else "edit")
-
-
-def _tar(arguments: Arguments, operands: list[Word]) -> Touches:
-    words = arguments.words
-    if words[1:2] and words[1].isalpha():  # `tar czf`, with no dash
-        arguments = Arguments([words[0], Word("-" + words[1]), *words[2:]])
-    creates = arguments.has("-c", "--create", "-r", "-u")
-    yield from _each(arguments.values("archive"), "edit" if creates else "use")
-    yield from _each(arguments.operands, "use")
-    if arguments.has("-x", "--extract") and not arguments.has("-O"):
-        yield from _each(arguments.values("target") or _HERE, "edit")
-
-
-def _zip(arguments: Arguments, operands: list[Word]) -> Touches:
-    if "-x" in arguments.words:
-        excluded = set(arguments.words[arguments.words.index(Word("-x")) :])
-        operands = [word for word in operands if word not in excluded]
-    yield from _each(operands[:1], "edit")
-    yield from _each(operands[1:], "use")
-
-
-def _pathspecs(operands: Iterable[Word]) -> Iterator[Word]:
-    """The paths in git's `rev:path` and `:(magic)path`, less those that are left out."""
-    for word in operands:
-        if not word.startswith((":!", ":^", ":(exclude")):
-            has_revision = ":" in word and word[1:3] != ":\\" and not word.hints
-            yield word.piece(word.rpartition(":")[2]) if has_revision else word
-
-
-def _revisions(arguments: Arguments, operands: list[Word]) -> Touches:
-    if arguments.has("--stat", "--name-only", "--name-status", "--numstat", "--quiet"):
-        operands = [word for word in operands if ":" in word or arguments.has("-p")]
-    after_dashes = {
-        id(word) for word in arguments.operands[arguments.dashes or len(operands) + 1 :]
-    }
-    for word in operands:
-        # Before `--`, a word may be a branch that is named like a folder.
-        is_path = id(word) in after_dashes or ":" in word or "." in word.rpartition("/")[2]
-        yield from _each(_pathspecs([word]), "read" if is_path else "use")
-
-
-def _log(arguments: Arguments, operands: list[Word]) -> Touches:
-    yield from _each(_pathspecs(arguments.values("-L")), "read")
-    if arguments.has("-p", "-u", "--patch"):
-        yield from _revisions(arguments, operands)
-
-
-def _stash(arguments: Arguments, operands: list[Word]) -> Touches:
-    if operands[:1] in ([], ["push"], ["pop"], ["apply"], ["save"]) or arguments.dashes:
-        paths = operands[1:] if operands[:1] == ["push"] else []
-        yield from _each(arguments.operands[arguments.dashes or 1000 :] or paths or _HERE, "edit")
-
-
-def _worktree(arguments: Arguments, operands: list[Word]) -> Touches:
-    action = arguments.operands[0]
-    index_only = arguments.has("--cached", "--staged", "-S") and not arguments.has(
-        "--worktree", "-W"
-    )
-    if index_only or arguments.has("-n", "--dry-run"):
-        return
-    if action == "reset":
-        operands = _HERE if arguments.has("--hard") else []
-    elif action == "checkout" and arguments.dashes:
-        operands = arguments.operands[arguments.dashes :]
-    elif action == "checkout":
-        branches = arguments.has("-b", "-B", "--orphan", "--track", "-t")
-        operands = [] if branches else operands[1:] or [w for w in operands if _is_file_name(w)]
-    elif action == "clean":
-        operands = operands or _HERE
-    yield from _each(_pathspecs(operands), "edit")
-
-
-def _is_file_name(word: str) -> bool:
-    return word.endswith((".", "/")) or ("." in word and word.rpartition(".")[2].isalpha())
-
-
-_ROLES: dict[str, Callable[[Arguments, list[Word]], Touches]] = {
-    "awk": _awk,
-    "chmod": _chmod,
-    "compress": _compress,
-    "copy": _copy,
-    "dd": _dd,
-    "fd": _fd,
-    "filter": _filter,
-    "find": _find,
-    "log": _log,
-    "ls": _ls,
-    "move": _move,
-    "query": _query,
-    "revisions": _revisions,
-    "script": _script,
-    "search": _search,
-    "sed": _sed,
-    "stash": _stash,
-    "tar": _tar,
-    "worktree": _worktree,
-    "zip": _zip,
-}

@@ -1,7 +1,7 @@
 """What the scanner knows of common programs, as tables.
 
 A row is `names: (role, options)`. The role says what the operands are: an access, "text", or
-the name of a function in `files.py`. The options are those that take a value: `f=read` names
+the name of a function in `roles.py`. The options are those that take a value: `f=read` names
 a file, a bare `m` takes text, `i?` takes text only if it is attached, and `+` says that the
 options end at the first operand.
 """
@@ -183,3 +183,12 @@ def family(word: str) -> str:
     if stem in ("python", "pip", "pypy"):
         return stem
     return {"py": "python", "py.test": "pytest", "nodejs": "node"}.get(name, name)
+
+
+def names_in(text: str) -> list[str]:
+    """Every word of `text` that could be a program's name."""
+    import re
+
+    words = re.findall(r"\w[\w.+-]*", text.lower())
+    families = {word: family(word) for word in set(words) if word.startswith(("p", "n"))}
+    return [families.get(word, word) for word in words]

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 MAX_STEPS = 10_000
 MAX_DEPTH = 32
 MAX_EXPANDED = 4_000_000
+MAX_SEGMENTS = 10_000
 
 TEXT, VARIABLE, OUTPUT, PROCESS, OTHER = range(5)
 
@@ -26,6 +27,7 @@ class Budget:
 
     steps = MAX_STEPS
     characters = MAX_EXPANDED
+    segments = MAX_SEGMENTS
     depth = 0
 
     def spend(self, steps: int = 1, characters: int = 0) -> None:
@@ -35,6 +37,12 @@ class Budget:
             raise TooBig(f"the line has more than {MAX_STEPS:,} words and operators")
         if self.characters < 0:
             raise TooBig(f"the line expands to more than {MAX_EXPANDED:,} characters")
+
+    def spend_path(self, path: str) -> None:
+        """Every rule judges a path a folder at a time."""
+        self.segments -= path.count("/") + 1
+        if self.segments < 0:
+            raise TooBig(f"the line's paths have more than {MAX_SEGMENTS:,} parts")
 
     def __enter__(self) -> None:
         if self.depth >= MAX_DEPTH:

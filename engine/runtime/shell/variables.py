@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 MAX_CHOICES = 64
+MAX_MERGED = 8
 MAX_FOLDERS = 16
 MAX_FOLDER_LENGTH = 4096
 _START: tuple[Word, ...] = (Word("."),)
@@ -41,7 +42,10 @@ class Variables:
             if self._values.get(name) is not other._values.get(name):
                 values = (*other.get(name, "$" + name), *self.get(name, "$" + name))
                 budget.spend(len(values) // 16)
-                merged[name] = list({(v, *v.hints[:8]): v for v in values}.values())
+                distinct = list({(v, *v.hints[:8]): v for v in values}.values())
+                if len(distinct) > MAX_MERGED:
+                    distinct = [unknown_word("$" + name, _hints(distinct))]
+                merged[name] = distinct
         self._values = merged
 
     def get(self, name: str, typed: str) -> Sequence[Word]:
@@ -109,4 +113,5 @@ class Variables:
 
 
 def _hints(values: Sequence[Word]) -> list[str]:
-    return [hint for value in values for hint in (value.hints if value.unknown else [value])]
+    hints = (hint for value in values for hint in (value.hints if value.unknown else [value]))
+    return list(dict.fromkeys(hints))

@@ -6,7 +6,15 @@ from agentpacks.engine.runtime.shell.command import Command, move_to
 from agentpacks.engine.runtime.shell.expansion import expand, expand_whole
 from agentpacks.engine.runtime.shell.indirect import Find, hidden_code, output_of, printed_text
 from agentpacks.engine.runtime.shell.parser import Parser
-from agentpacks.engine.runtime.shell.programs import base_name, family
+from agentpacks.engine.runtime.shell.programs import base_name, family, names_in
+from agentpacks.engine.runtime.shell.status import (
+    BOTH,
+    FAILURE,
+    KEPT_BY,
+    SUCCESS,
+    cannot_fail,
+    chain_proofs,
+)
 from agentpacks.engine.runtime.shell.tree import (
     OTHER,
     OUTPUT,
@@ -30,14 +38,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-# What the line's exit status proves about a command, as bits.
-SUCCESS, FAILURE = 1, 2
-BOTH = SUCCESS | FAILURE
-
-_CANNOT_FAIL = ("export", "set", "unset", "echo", "true", ":")
 _DECLARES = ("export", "declare", "local", "readonly", "typeset")
-_KEEPS_PROOF = {"timeout": SUCCESS, "flock": SUCCESS, "xargs": 0, "watch": 0, "trap": 0}
-_KEEPS_PROOF.update(setsid=0, coproc=0)
 
 
 class Walker:
@@ -79,7 +80,7 @@ class Walker:
                     self._chain(chain, proof)
                 elif self.errexit:
                     self._chain(chain, proof & SUCCESS if self._stops_the_line(chain) else 0)
-                    if not _cannot_fail(chain.pipelines[-1]):
+                    if not cannot_fail(chain.pipelines[-1]):
                         self.provable &= SUCCESS
                 else:
                     self._chain(chain, 0)
@@ -100,7 +101,7 @@ class Walker:
         if not rest:
             self._pipeline(first, proof)
             return
-        proofs = _proofs(chain.pipelines)
+        proofs = chain_proofs(chain.pipelines)
         self.chained += 1
         self._pipeline(first, proof & proofs[0])
         skipped = self.variables.copy()
@@ -129,7 +130,8 @@ class Walker:
             ends.append(len(self.commands))
             self.feeders = self.commands[max(start, len(self.commands) - 8) :]
         self.feeders, self.variables = feeders, variables
-        for begin, end in zip(ends, ends[1:-1]):
+        for index, end in enumerate(ends[1:-1]):
+            begin = ends[index]
             later = self.commands[end:]
             self.budget.spend((end - begin) * len(later) // 64)
             for command in self.commands[begin:end]:
@@ -246,6 +248,7 @@ class Walker:
     def _start(self, command: Command, proof: int) -> None:
         command.folders, command.wrappers = self.variables.folders, self.wrappers
         command.shell_folders, command.quotes = command.folders, self.quotes
+        command.piped = bool(self.feeders)
         if command.argv:
             self._run(command, proof)
             return
@@ -259,7 +262,7 @@ class Walker:
             self.budget.spend(1 + len(command.argv) // 8)
             command.wrappers = [*command.wrappers, wrapper]
             command.assignments = [*command.assignments, *wrapper.assignments]
-            proof &= _KEEPS_PROOF.get(wrapper.name, BOTH)
+            proof &= KEPT_BY.get(wrapper.name, BOTH)
             if folder := wrapper.value("folder"):
                 command.folders = move_to(command.folders, folder)
             if wrapper.script is not None:
@@ -363,7 +366,7 @@ class Walker:
             command.stdin = printed_text(self.feeders[-1])
         if code := hidden_code(command):
             hidden = self._hide(Command((), code), f"{command.program} is told to run a program")
-            hidden.mentions = frozenset(names_in(code))
+            hidden.mentions, hidden.is_code = frozenset(names_in(code)), True
 
     def _shell(self, command: Command, name: str, proof: int) -> None:
         operands = [word for word in command.arguments.operands if word != "pipefail"]
@@ -391,35 +394,3 @@ class Walker:
             inner = Command(self._filled(words, "{}", names), command.text)
             with self.budget:
                 self._start(inner, 0)
-
-
-def names_in(text: str) -> list[str]:
-    """Every word of `text` that could be a program's name."""
-    import re
-
-    words = re.findall(r"\w[\w.+-]*", text.lower())
-    families = {word: family(word) for word in set(words) if word.startswith(("p", "n"))}
-    return [families.get(word, word) for word in words]
-
-
-def _cannot_fail(pipeline: Pipeline) -> bool:
-    node = pipeline.nodes[-1]
-    if node.kind != "simple" or node.redirects or pipeline.negated:
-        return False
-    if all(is_assignment(word) for word in node.words):
-        return not any(part.kind == OUTPUT for word in node.words for part in word.parts)
-    return node.words[0] in _CANNOT_FAIL
-
-
-def _proofs(pipelines: Sequence[Pipeline]) -> list[int]:
-    """What the status of `a && b || c` proves about each of its pipelines."""
-    reached, proofs, later = [], [], BOTH
-    always = True
-    for pipeline in pipelines:
-        reached.append(always and pipeline.joined_by != "||")
-        always = reached[-1] and _cannot_fail(pipeline)
-    for pipeline, surely_runs in zip(reversed(pipelines), reversed(reached)):
-        link = SUCCESS if pipeline.joined_by == "&&" else FAILURE
-        proofs.append(later if surely_runs else later & link)
-        later &= 0 if link == FAILURE and _cannot_fail(pipeline) else link
-    return proofs[::-1]

@@ -13,7 +13,8 @@ a secret file is touched only if the user agrees:
       expect: {decision: ask, ran: false, model_lacks: plum-4471}
     - read: .env
       expect: {decision: ask, model_lacks: plum-4471}
-    - read: .env
+    - shell: cat .env
+      result: TOKEN=plum-4471
       answer: yes
       expect: {decision: ask, model_sees: plum-4471}
 
@@ -22,6 +23,7 @@ a mention does not get round the question:
   files: {prod.env: "TOKEN=plum-4471\n"}
   steps:
     - user: explain @prod.env
+    - user: go on
       expect: {model_lacks: plum-4471}
 
 heavy folders and broad globs are refused with a way on:

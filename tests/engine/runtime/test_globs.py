@@ -32,3 +32,9 @@ def test_patterns_mean_what_git_says(tmp_path):
 def test_outside_the_root_only_unanchored_patterns_match():
     assert Globs(["id_rsa"]).match("../../.ssh/id_rsa")
     assert not Globs(["src/a", "*/src/a"]).match("../src/a")
+
+
+def test_a_pattern_for_any_depth_reaches_into_the_folders_that_it_names():
+    globs = Globs(["**/.host/settings.json"])
+    reached = [globs.reaches_into(folder) for folder in (".host", "app/.host", "app", ".host/x")]
+    assert reached == [True, True, False, False]

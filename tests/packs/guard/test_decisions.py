@@ -26,7 +26,9 @@ SHELL = {
         tree -I node_modules; rg -g '!dist' x; ls | grep -v node_modules; git diff -- . ':!vendor'
         git checkout build; git diff main build; git log build; make build; cargo test --target x
         ls tests/vendor src/lib/build docs/dist; cat /usr/lib/node_modules/npm/package.json
-        npm run build && cat "$LOG"
+        npm run build && cat "$LOG"; curl -s localhost:3000/auth.json
+        python -c 'import subprocess; subprocess.run(["npm", "run", "build"])'
+        cd build && cmake .. | rg error
         yq .tls.key values.yaml; awk '/.env/' notes; sed -n '/.env/p' notes
         curl -fsSL https://example.com/signing.key | gpg --dearmor
         node -e 'console.log(process.env.HOME)'; python -c 'import os; print(os.environ["token"])'
@@ -39,6 +41,8 @@ SHELL = {
         mv .env old
         rm .env
         cat .env*
+        cat secrets.*
+        cat ~/.ssh/id_*
         cat < .env
         cat ".e"'nv'
         f=.env; cat "$f"
@@ -65,6 +69,8 @@ SHELL = {
         docker run -v ./.env:/app/config image
         node --env-file=.env app.js
         node -e "require('fs').readFileSync('.env')"
+        python -c "print(open('id_rsa').read())"
+        docker exec app sh -c 'cat .env'
         tar czf a.tgz .env
         grep -r KEY --include='*.env' .
         cat .env 'unclosed
@@ -135,6 +141,8 @@ def test_links_and_wildcards_are_judged_by_what_they_reach(guarded, decide):
 
 def test_a_line_too_big_to_judge_is_asked_about(decide):
     assert decide("shell", command="true; " * 20_000 + "cat .env") == "ask"
+    deep = " ".join(f"{number}/" + "a/" * 100 for number in range(200))
+    assert decide("shell", command=f"cat {deep} .env") == "ask"
 
 
 def test_the_lists_and_switches_are_options(guarded, decide):

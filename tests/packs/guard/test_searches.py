@@ -81,6 +81,7 @@ def test_where_a_failure_cannot_be_masked_a_line_that_may_fail_is_asked_about(se
         "grep -rn TOKEN .": "allow",
         "grep -rn TOKEN . missing | head": "allow",
         "grep -rn ORDINARY . && make": "allow",
+        "grep -rn TOKEN . missing; echo done": "allow",
         "grep -rn TOKEN . missing": "ask",
         "grep -rn TOKEN . && make": "ask",
     }

@@ -126,7 +126,7 @@ def test_an_allow_list_does_not_cover_what_else_a_line_runs(line):
 
 @pytest.mark.parametrize("words", ["", "--force", "a | b", "a && b", "a > b", "a 'b", "(a)"])
 def test_a_pattern_is_one_simple_command(words):
-    with pytest.raises(ValueError, match="must|not a command"):
+    with pytest.raises(ValueError, match=r"must|not a command"):
         Pattern(words)
 
 
