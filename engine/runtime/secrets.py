@@ -43,7 +43,7 @@ def is_secret_file(path: str) -> bool:
 
 def redact(text: str) -> str:
     """Remove what is marked `<private>`, then mask."""
-    return mask(_without_private(text))
+    return mask(without_private(text))
 
 
 def mask(text: str) -> str:
@@ -57,7 +57,7 @@ def mask(text: str) -> str:
     return text
 
 
-def _without_private(text: str) -> str:
+def without_private(text: str) -> str:
     if "<private" not in text.lower():
         return text
     kept, depth, start = [], 0, 0

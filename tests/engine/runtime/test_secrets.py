@@ -19,7 +19,20 @@ BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "EN
 
 @pytest.mark.parametrize(
     "path",
-    [".env", "web/.env.local", "prod.env", ".ENV", "a.key", "~/.ssh/id_rsa", "/home/a/.aws/credentials", ".kube/config", "C:\\Users\\a\\.kube\\config", "k8s/secrets.yaml", "credentials/prod.pem", "../x/.npmrc"],
+    [
+        ".env",
+        "web/.env.local",
+        "prod.env",
+        ".ENV",
+        "a.key",
+        "~/.ssh/id_rsa",
+        "/home/a/.aws/credentials",
+        ".kube/config",
+        "C:\\Users\\a\\.kube\\config",
+        "k8s/secrets.yaml",
+        "credentials/prod.pem",
+        "../x/.npmrc",
+    ],
 )
 def test_secret_files(path):
     assert is_secret_file(path)
@@ -27,7 +40,19 @@ def test_secret_files(path):
 
 @pytest.mark.parametrize(
     "path",
-    [".env.example", ".env.test", "id_rsa.pub", "credentials.py", "src/credentials/store.c", "secrets.ts", "config", ".env/bin/activate", ".env.d.ts", "docs/.env.md", "environment.ts"],
+    [
+        ".env.example",
+        ".env.test",
+        "id_rsa.pub",
+        "credentials.py",
+        "src/credentials/store.c",
+        "secrets.ts",
+        "config",
+        ".env/bin/activate",
+        ".env.d.ts",
+        "docs/.env.md",
+        "environment.ts",
+    ],
 )
 def test_ordinary_files(path):
     assert not is_secret_file(path)

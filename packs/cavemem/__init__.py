@@ -1,0 +1,1 @@
+"""One memory of past sessions for each project, shared by every agent."""

@@ -1,0 +1,194 @@
+"""The rules. A host may start a process for each, so a tool call's path loads no SQLite."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from agentpacks.engine.runtime.api import Failed
+
+from . import inbox
+from .privacy import Privacy
+from .projects import project_of
+from .settings import Settings, create_private_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentpacks.engine.runtime.api import Context, Event
+
+PART, WHOLE = 500, 4000
+_KINDS = {"prompt": "user_prompt", "turn.end": "turn_summary", "agent.end": "agent_reply"}
+
+
+def record(event: Event, ctx: Context) -> None:
+    """Leave the event in the inbox. At the end of a turn, move the inbox into the store."""
+    settings = Settings()
+    if ctx.dry_run or not settings.capture:
+        return
+    privacy = Privacy(settings, ctx.options["exclude"], (ctx.root, ctx.cwd or ctx.root))
+    fields = _fields(event, ctx, privacy)
+    try:
+        if fields:
+            inbox.leave(settings.inbox, {**place(ctx), **fields})
+        if event.on in ("turn.end", "session.end"):
+            _flush(settings)
+    except OSError:
+        pass  # `doctor` names the cause; the session goes on
+
+
+def place(ctx: Context) -> dict[str, Any]:
+    cwd = ctx.cwd or ctx.root
+    where = {"project": project_of(cwd), "cwd": cwd, "session": ctx.session}
+    return {**where, "ide": ctx.host.name, "ts": now()}
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def announce(event: Event, ctx: Context) -> dict[str, str] | None:
+    """Say once that sessions are recorded."""
+    settings = Settings()
+    if ctx.dry_run or not settings.capture:
+        return None
+    try:
+        create_private_file(os.path.join(settings.folder, "announced"))
+    except OSError:
+        return None
+    return {
+        "notify": f"cavemem records prompts, tool calls and replies in {settings.store}, on this "
+        "machine only. Text in <private>…</private> is left out. To opt out, put "
+        f'{{"capture": false}} in {settings.file}.'
+    }
+
+
+def _flush(settings: Settings) -> None:
+    from .store import opened
+
+    try:
+        with opened(settings, seconds=1):
+            pass
+    except Failed:
+        pass
+    inbox.remove(inbox.waiting(settings.inbox)[: -inbox.MOST_WAITING])
+
+
+def _fields(event: Event, ctx: Context, privacy: Privacy) -> dict[str, Any] | None:
+    if event.on == "session.end":
+        return {"ended_at": now()}
+    metadata = {"agent": event.agent} if event.agent else {}
+    if event.on == "tool.after":
+        return _tool_use(event, ctx, privacy, metadata)
+    content = privacy.clean(event.prompt if event.on == "prompt" else event.reply)
+    fields = {"kind": _KINDS[event.on], "content": content, "metadata": metadata}
+    return fields if content.strip() else None
+
+
+def _tool_use(
+    event: Event, ctx: Context, privacy: Privacy, metadata: dict[str, Any]
+) -> dict[str, Any] | None:
+    name = event.name or event.tool
+    if is_memory_call(f"{event.server} {name}", event.command):
+        return None
+    fields = {"kind": "tool_use", "content": name, "metadata": {"tool": name, **metadata}}
+    touched = _touched(event, ctx)
+    if _must_hide(event, ctx.root, privacy, [path for path, _ in touched]):
+        return fields
+    given = privacy.clean(event.command or _describe(event.input), PART)
+    fields["content"] = f"{name} input={given} output={_output(event, privacy)}"[:WHOLE]
+    if event.ok is False:
+        return {**fields, "metadata": {"tool": name, **metadata, "failed": True}}
+    changed = [path for path, access in touched if access == "edit" and not os.path.isabs(path)]
+    return {**fields, "files": [privacy.clean(p) for p in changed if not p.startswith("../")]}
+
+
+def is_memory_call(name: str, command: str) -> bool:
+    """Storing these would copy memory into itself, forgotten text and other projects' included."""
+    return (
+        "cavemem" in name
+        or any(words in command for words in ("run cavemem", "run.py cavemem", 'run.py" cavemem'))
+        or ".cavemem/" in command
+    )
+
+
+def _touched(event: Event, ctx: Context) -> list[tuple[str, str]]:
+    """Each path, from the project root, and what was done to it."""
+    if event.tool != "shell":
+        return [
+            (path, "edit" if event.tool in ("write", "edit") else "use") for path in event.paths
+        ]
+    from agentpacks.engine.runtime.shell import scan
+
+    found = []
+    for command in scan(event.command):
+        for word, access in command.files:
+            path = os.path.join(ctx.cwd or ctx.root, os.path.expanduser(word))
+            for match in _expand(path):
+                inside = os.path.normpath(match).removeprefix(os.path.join(ctx.root, ""))
+                found.append((inside.replace(os.sep, "/"), access))
+    return found
+
+
+def _expand(path: str) -> list[str]:
+    if not any(wildcard in path for wildcard in "*?["):
+        return [path]
+    from glob import iglob
+    from itertools import islice
+
+    return list(islice(iglob(path), 200)) or [path]
+
+
+def _must_hide(event: Event, root: str, privacy: Privacy, paths: list[str]) -> bool:
+    if any(privacy.hides(path, root) for path in paths):
+        return True
+    if event.tool == "shell":
+        # The scanner cannot follow `f=.env; cat $f`, and the environment holds what .env does.
+        words = event.command.split()
+        if "printenv" in words or words[:2] in (["env"], ["env", "|"], ["set"]):
+            return True
+        if "$" in event.command and privacy.names_hidden_file(event.command[:WHOLE], root):
+            return True
+    elif event.tool in ("mcp", "other", "grep"):
+        named = {key: value for key, value in event.input.items() if key != "pattern"}
+        if privacy.names_hidden_file(" ".join(_short_texts(named)), root):
+            return True
+    return event.tool in ("shell", "grep") and privacy.names_hidden_file(_sources(event), root)
+
+
+def _short_texts(data: Any) -> list[str]:
+    """The values that could be paths."""
+    if isinstance(data, (dict, list)):
+        items = data.values() if isinstance(data, dict) else data
+        return [text for item in items for text in _short_texts(item)]
+    is_path = isinstance(data, str) and len(data) < PART and (data[:1] == "/" or " " not in data)
+    return [data] if is_path else []
+
+
+def _sources(event: Event) -> str:
+    """The files that the output says it quotes, as a search or a diff does."""
+    names = []
+    for line in (event.output[:WHOLE] + "\n" + event.output[-PART:]).splitlines():
+        if line.startswith(("diff --git ", "+++ ", "--- a/", "==> ")):
+            names.append(line.replace(" a/", " ").replace(" b/", " "))
+        elif ":" in line and " " not in (name := line.partition(":")[0]):
+            names.append(name)
+    return " ".join(names)
+
+
+def _describe(data: Any) -> str:
+    """Not JSON, whose escapes would join words and hide secrets. Short values come first."""
+    if isinstance(data, dict):
+        return " ".join(sorted((f"{key}={_describe(item)}" for key, item in data.items()), key=len))
+    if isinstance(data, list):
+        return f"[{', '.join(map(_describe, data))}]"
+    return f'"{data}"' if isinstance(data, str) else str(data)
+
+
+def _output(event: Event, privacy: Privacy) -> str:
+    if event.ok is not False:
+        return privacy.clean(event.output, PART)
+    # A failure's cause is as often at the end as at the start.
+    text = privacy.clean(event.output, len(event.output) + PART)
+    return text if len(text) <= PART else f"{text[: PART // 2 - 1]}…{text[-PART // 2 :]}"

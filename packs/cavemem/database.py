@@ -1,0 +1,107 @@
+"""Opening the store's file, and never altering one that is not ours to alter."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+
+from agentpacks.engine.runtime.api import Failed
+
+from .schema import APPLICATION_ID, TABLES, VERSION
+from .settings import create_private_file
+
+_MOVE_ASIDE = "It is left as it is. Move it aside, and a new store will be made."
+
+
+def connect(path: str, wait: float, create: bool) -> tuple[sqlite3.Connection, str]:
+    """The connection, and why it cannot write, if it cannot. No store reads as an empty one."""
+    if not os.path.exists(path) and create:
+        try:
+            create_private_file(path)
+        except FileExistsError:
+            pass
+    is_new = not os.path.exists(path) or not os.path.getsize(path)
+    if is_new and not create:
+        db = sqlite3.connect(":memory:", isolation_level=None)
+        _create_tables(db)
+        return db, ""
+    if not is_new and not is_ours(path):
+        raise Failed(
+            f"{path} is a foreign database, not a store of this pack. {_MOVE_ASIDE} "
+            "`import` reads the original cavemem's database."
+        )
+    if not _is_writable(path):
+        return read_only(path), f"{path} is read-only. Let its owner write to it and its folder."
+    if is_new:
+        os.chmod(path, 0o600)
+    db = sqlite3.connect(path, timeout=wait, isolation_level=None)
+    try:
+        return db, _prepare(db, path)
+    except BaseException:
+        db.close()
+        raise
+
+
+def is_ours(path: str) -> bool:
+    # Not `open`: closing a plain handle would drop the locks of this process's other threads.
+    db = sqlite3.connect(_address(path, "immutable=1"), uri=True)
+    try:
+        db.execute("PRAGMA writable_schema = ON")  # accept a file that is growing as we look
+        return bool(db.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
+    finally:
+        db.close()
+
+
+def read_only(path: str) -> sqlite3.Connection:
+    # With no log to read, `immutable` keeps SQLite from leaving files beside the database.
+    has_log = any(os.path.exists(os.path.realpath(path) + end) for end in ("-wal", "-journal"))
+    address = _address(path, "mode=ro" if has_log else "immutable=1")
+    return sqlite3.connect(address, uri=True, isolation_level=None)
+
+
+def explain(error: Exception, path: str) -> Failed:
+    cause = str(error)
+    if "locked" in cause:
+        return Failed(f"{path} is locked by another program. Close it, or try again later.")
+    if any(word in cause for word in ("malformed", "not a database", "corrupt", "vtable")):
+        return Failed(f"{path} is corrupt, or is a foreign file ({cause}). {_MOVE_ASIDE}")
+    if "fts5" in cause:
+        return Failed(f"Memory needs a Python whose SQLite has FTS5 ({cause}).")
+    return Failed(f"{path} cannot be used: {cause}.")
+
+
+def _address(path: str, query: str) -> str:
+    path = os.path.abspath(path).replace(os.sep, "/").lstrip("/")
+    escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+    return f"file:///{escaped}?{query}"
+
+
+def _is_writable(path: str) -> bool:
+    # `access` alone lets root through, whatever mode the user has set.
+    places = (path, os.path.dirname(os.path.realpath(path)))
+    return all(os.access(place, os.W_OK) and os.stat(place).st_mode & 0o200 for place in places)
+
+
+def _prepare(db: sqlite3.Connection, path: str) -> str:
+    version = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > VERSION:
+        db.execute("PRAGMA query_only = ON")
+        return f"{path} has the newer format {version}, so it is only read. Upgrade packs."
+    if not version:
+        _create_tables(db)
+    try:
+        db.execute("PRAGMA journal_mode = WAL")
+    except sqlite3.OperationalError:
+        pass  # another process is making the same change, and one success lasts
+    db.executescript("PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY")
+    return ""
+
+
+def _create_tables(db: sqlite3.Connection) -> None:
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        if not db.execute("PRAGMA user_version").fetchone()[0]:
+            for statement in TABLES.split(";\n"):
+                db.execute(statement)
+            db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            db.execute(f"PRAGMA user_version = {VERSION}")

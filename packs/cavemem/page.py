@@ -1,0 +1,37 @@
+"""The report: `report.html` with a project's sessions in it, as data."""
+
+from __future__ import annotations
+
+import json
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .store import Store
+
+SIGNATURE = "<!doctype html><!-- cavemem report -->"
+MOST_OBSERVATIONS = 50_000
+
+
+def render(store: Store, project: str) -> str:
+    sessions = store.rows(
+        "SELECT key, id, ide, cwd, started_at, size FROM sessions"
+        " WHERE key BETWEEN ? AND ? AND size > 0 ORDER BY active_at DESC",
+        *store.sessions_of(project),
+    )
+    shown, room, total = [], MOST_OBSERVATIONS, 0
+    for session in sessions:
+        total += session["size"]
+        if room:
+            newest = store.rows(
+                "SELECT id, kind, ts, content, files, metadata FROM observations"
+                " WHERE session = ? ORDER BY ts DESC, id DESC LIMIT ?",
+                *(session.pop("key"), room),
+            )
+            shown.append({**session, "observations": list(newest)[::-1]})
+            room -= len(shown[-1]["observations"])
+    omitted = total - (MOST_OBSERVATIONS - room)
+    data = json.dumps({"project": project, "sessions": shown, "omitted": omitted})
+    with open(os.path.join(os.path.dirname(__file__), "report.html"), encoding="utf-8") as file:
+        # With no `<`, stored text cannot end the element that holds it.
+        return file.read().replace("%DATA%", data.replace("<", "\\u003c"))

@@ -1,0 +1,228 @@
+"""Keyword search whose cost does not grow with the store.
+
+FTS5's own `bm25()` reads every match of every word, so the ranking is done here. Each word gives
+at most its newest postings, and a few bounded AND queries reach the older matches of common
+words. The best candidates are then scored on their text and on their session.
+"""
+
+from __future__ import annotations
+
+import heapq
+import json
+from collections import Counter
+from itertools import combinations
+from math import log
+
+from .schema import SESSION_BITS, SLOT_BITS
+from .store import slots_of
+from .terms import query_terms, root
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from .store import Row, Store
+
+LONGEST_QUERY = 4000
+POSTINGS = 6000  # read for one query, shared among its words
+CANDIDATES = 200
+COMPLETIONS = 16
+SCANNED = 5000  # the newest observations, searched for a text that no word matches
+SNIPPET = 160
+
+K1, B = 1.2, 0.4
+SESSION = 2.0  # the weight of the whole session's match, beside the observation's own
+REPEAT = 0.8  # each further hit from one session is worth this much of the one before
+
+
+class _Word:
+    def __init__(self, text: str, required: bool) -> None:
+        self.text, self.required, self.root = text, required, root(text)
+        self.expression = f'"{text}"'  # a term holds no quote
+        self.slots: set[int] = set()
+        self.floor = 0  # `slots` is complete from here up
+        self.weight = 0.0
+        self.sessions: Counter[int] = Counter()
+
+    def is_in(self, slot: int, lowered: str) -> bool:
+        return slot in self.slots or (slot < self.floor and self.root in lowered)
+
+
+def search(store: Store, query: str, project: str | None, limit: int) -> list[Row]:
+    query = query.encode("utf-8", "replace").decode().replace("\0", " ").strip()
+    return _Search(store, query, project).best(limit) if query else []
+
+
+class _Search:
+    def __init__(self, store: Store, query: str, project: str | None) -> None:
+        self.store, self.phrase = store, query.strip("\"'`").lower() or query
+        first, last = store.sessions_of(project)
+        self.span = slots_of((first, last))
+        self.one_project = project is not None
+        projects = first >> SESSION_BITS, last >> SESSION_BITS
+        self.size = store.value(
+            "SELECT sum(size) FROM projects WHERE id BETWEEN ? AND ?", *projects
+        )
+        newest = store.value("SELECT max(key) FROM sessions WHERE key BETWEEN ? AND ?", first, last)
+        # Session numbers have gaps where some were forgotten, so this count is an estimate.
+        lowest = store.value("SELECT min(key) FROM sessions WHERE key BETWEEN ? AND ?", first, last)
+        self.newest = newest or 0
+        self.session_count = (
+            self.newest - (lowest or 0) + 1
+            if self.one_project
+            else store.value("SELECT count(*) FROM sessions")
+        )
+        self.words = [_Word(*term) for term in query_terms(query).items()]
+
+    def best(self, limit: int) -> list[Row]:
+        if not self.size:
+            return []
+        for word in self.words:
+            self._look_up(word, POSTINGS // max(4, len(self.words)))
+        needed = [word for word in self.words if word.required]
+        literal = [] if needed and all(word.slots for word in needed) else self._scan(limit)
+        self.words = [word for word in self.words if word.slots]
+        self._reach_older()
+        rows = self._fetch({*self._candidates(), *literal})
+        self._score(rows, needed)
+        return [self._result(row) for row in _spread(rows)[:limit]]
+
+    def _postings(self, expression: str, most: int, below: int = 0) -> list[int]:
+        found = self.store.value(
+            "SELECT group_concat(rowid) FROM (SELECT rowid FROM words WHERE words MATCH ?"
+            " AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)",
+            *(expression, self.span[0], below or self.span[1], most),
+        )
+        slots: list[int] = json.loads(f"[{found or ''}]")
+        return slots
+
+    def _look_up(self, word: _Word, most: int) -> None:
+        slots = self._postings(word.expression, most)
+        if not slots and len(word.text) >= 3:
+            word.expression = f"({' OR '.join([word.expression, *self._completions(word.text)])})"
+            slots = self._postings(word.expression, most)
+        word.slots, count = set(slots), float(len(slots))
+        if len(slots) == most:
+            word.floor = min(slots)
+            if self.one_project:  # as common in the older sessions as in those that were read
+                count *= self.session_count / (self.newest - (word.floor >> SLOT_BITS) + 1)
+        word.weight = _rarity(count, self.size)
+        word.sessions = Counter([slot >> SLOT_BITS for slot in slots])
+
+    def _completions(self, start: str) -> list[str]:
+        """Indexed terms that begin so. FTS5's own `start*` would read all their postings."""
+        self.store.db.execute(
+            "CREATE VIRTUAL TABLE IF NOT EXISTS temp.terms USING fts5vocab (main, words, instance)"
+        )
+        found: list[str] = []
+        while len(found) < COMPLETIONS:
+            after = found[-1] + "\x01" if found else start
+            term = self.store.value("SELECT term FROM terms WHERE term >= ? LIMIT 1", after)
+            if not term or not term.startswith(start):
+                break
+            found.append(term)
+        # A query is stemmed again, and the stem of a stem may differ, which a suffix prevents.
+        return [f'"{term}{suffix}"' for term in found for suffix in ("", "e")]
+
+    def _scan(self, limit: int) -> list[int]:
+        found = self.store.db.execute(
+            "SELECT slot FROM (SELECT slot, content FROM observations WHERE slot BETWEEN ? AND ?"
+            " ORDER BY slot DESC LIMIT ?) WHERE content LIKE ? ESCAPE '!' LIMIT ?",
+            (*self.span, SCANNED, _containing(self.phrase), limit),
+        )
+        return [slot for (slot,) in found]
+
+    def _reach_older(self) -> None:
+        """Find older observations that have all the words, or several of the rarest."""
+        needed = sorted((w for w in self.words if w.required), key=lambda word: -word.weight)
+        groups = dict.fromkeys([tuple(needed), tuple(needed[:3]), *combinations(needed[:3], 2)])
+        for group in groups:
+            if len(group) > 1 and (floor := max(word.floor for word in group)):
+                expression = " AND ".join(word.expression for word in group)
+                slots = self._postings(expression, CANDIDATES // 2, floor)
+                for word in group:
+                    word.slots.update(slots)
+                if len(slots) == CANDIDATES // 2:
+                    break
+
+    def _candidates(self) -> list[int]:
+        scores: dict[int, float] = {}
+        for word in self.words:
+            shared = {slot: scores[slot] + word.weight for slot in word.slots.intersection(scores)}
+            scores.update(dict.fromkeys(word.slots, word.weight))
+            scores.update(shared)
+        return [slot for _, slot in heapq.nlargest(CANDIDATES, zip(scores.values(), scores))]
+
+    def _fetch(self, slots: Iterable[int]) -> list[Row]:
+        return list(
+            self.store.rows(
+                "SELECT o.id, s.id AS session_id, kind, ts, slot, session, s.size, content"
+                " FROM observations o JOIN sessions s ON key = session"
+                f" WHERE slot IN ({','.join(map(str, slots))})"
+            )
+        )
+
+    def _score(self, rows: list[Row], needed: list[_Word]) -> None:
+        usual_length = sum(len(row["content"]) for row in rows) / (len(rows) or 1) or 1
+        sizes = {row["session"]: row["size"] for row in rows}
+        sessions = {session: self._session_score(session, size) for session, size in sizes.items()}
+        for row in rows:
+            slot, lowered = row["slot"], row["content"].lower()
+            length, score = len(lowered) / usual_length, 0.0
+            row["words"] = [word for word in self.words if word.is_in(slot, lowered)]
+            for word in row["words"]:
+                score += word.weight * _saturated(lowered.count(word.root) or 1, length)
+            row["score"] = score + SESSION * sessions[row["session"]]
+            has_all = bool(needed) and all(word in row["words"] for word in needed)
+            has_phrase = self.phrase in lowered and (len(needed) != 1 or not has_all)
+            row["tier"] = has_all + has_phrase
+
+    def _session_score(self, session: int, size: int) -> float:
+        length = size * self.session_count / self.size
+        return sum(
+            min(word.weight, _rarity(len(word.sessions), self.session_count))
+            * _saturated(word.sessions[session], length)
+            for word in self.words
+            if session in word.sessions
+        )
+
+    def _result(self, row: Row) -> Row:
+        marks = [self.phrase, *(w.root for w in sorted(row["words"], key=lambda w: -w.weight))]
+        result = {name: row[name] for name in ("id", "session_id", "kind", "ts")}
+        return {**result, "snippet": _snippet(row["content"], marks), "score": row["score"]}
+
+
+def _spread(rows: list[Row]) -> list[Row]:
+    """Best first: by tier, then so that no one session fills the list. Newer wins a tie."""
+    seen: Counter[int] = Counter()
+    step = max((row["score"] for row in rows), default=0) + 1
+    for row in sorted(rows, key=lambda row: (-row["tier"], -row["score"], -row["ts"])):
+        worth = row["score"] * REPEAT ** seen[row["session"]]
+        row["score"] = round(row["tier"] * step + worth, 3)
+        seen[row["session"]] += 1
+    return sorted(rows, key=lambda row: (-row["score"], -row["ts"], -row["id"]))
+
+
+def _rarity(count: float, total: float) -> float:
+    return log(1 + (max(0, total - count) + 0.5) / (count + 0.5))
+
+
+def _saturated(count: int, relative_length: float) -> float:
+    return count * (K1 + 1) / (count + K1 * (1 - B + B * relative_length))
+
+
+def _containing(text: str) -> str:
+    return "%" + text.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
+
+
+def _snippet(content: str, marks: list[str]) -> str:
+    lowered = content.lower()
+    at = next((found for mark in marks if (found := lowered.find(mark)) >= 0), 0)
+    start = max(0, min(at - SNIPPET // 4, len(content) - SNIPPET))
+    end = start + SNIPPET
+    return "…" * (start > 0) + one_line(content[start:end]) + "…" * (end < len(content))
+
+
+def one_line(text: str) -> str:
+    """Without line breaks, or the control characters that a terminal would act on."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())

@@ -1,0 +1,67 @@
+"""The user's own choices, from `~/.cavemem/settings.json`. No project can change them."""
+
+from __future__ import annotations
+
+import os
+
+from agentpacks.engine.runtime.api import Failed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Settings:
+    def __init__(self) -> None:
+        home = os.path.expanduser(os.path.join("~", ".cavemem"))
+        self.file = os.path.join(home, "settings.json")
+        self._values = self._read()
+        self.folder = os.path.join(home, os.path.expanduser(self._get("dataDir", home)))
+        self.store = os.path.join(self.folder, "memory.db")
+        self.inbox = os.path.join(self.folder, "inbox")
+        self.reports = os.path.join(self.folder, "reports")
+        self.capture: bool = self._get("capture", True)
+        self.limit: int = max(1, min(50, self._get("search.defaultLimit", 10)))
+        self.excluded: list[str] = list(map(str, self._get("privacy.excludePatterns", [])))
+        self.mask_secrets: bool = self._get("privacy.redactSecrets", True)
+
+    def _read(self) -> Any:
+        try:
+            with open(self.file, encoding="utf-8-sig") as file:
+                text = file.read()
+            import json
+
+            return json.loads(text.strip() or "{}")
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except (OSError, ValueError, RecursionError) as error:
+            raise self._fault(f"is not readable JSON ({error})") from None
+
+    def _get(self, key: str, default: Any) -> Any:
+        value = self._values
+        for name in key.split("."):
+            if not isinstance(value, dict):
+                raise self._fault(f"must hold `{name}` in an object")
+            if (value := value.get(name)) is None:
+                return default
+        if type(value) is not type(default):
+            raise self._fault(f"must give `{key}` as a {type(default).__name__}")
+        return value
+
+    def _fault(self, cause: str) -> Failed:
+        # The file may say what must never be stored, so nothing is until it can be read.
+        return Failed(f"{self.file} {cause}. Memory is off until you correct or remove it.")
+
+
+def make_private_folder(path: str) -> None:
+    """Unlike `makedirs`, this closes the parents that it creates to other users too."""
+    if not os.path.isdir(path):
+        make_private_folder(os.path.dirname(path))
+        os.makedirs(path, 0o700, exist_ok=True)
+
+
+def create_private_file(path: str, data: bytes = b"") -> None:
+    """Raises FileExistsError if it is there already."""
+    make_private_folder(os.path.dirname(path))
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(data)

@@ -1,0 +1,65 @@
+"""Text as the index sees it. SQLite then folds case and accents, and stems.
+
+The index keeps no copy of the text, and removes a row by being shown its terms again. So
+`index_text` is part of the stored format: a change to it needs a new schema version.
+"""
+
+from __future__ import annotations
+
+import re
+
+# Scripts that are written without spaces: Thai, kana, Han, and Hangul with its particles.
+_UNSPACED = r"\u0e01-\u0e5b\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_RUN = re.compile(f"[{_UNSPACED}]+")
+_WORD = re.compile(r"\w[\w\u0300-\u036f]*")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+")
+_STOP_WORDS = """a about after all also am an and any are as at be been before being but by can
+could d did do does for from had has have he her him his how i if in into is it its ll m may me
+might my no not of on or our re s she should so some t than that the their them then there these
+they this those to us ve was we were what when where which who whom why will with would you your"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
+MOST_TERMS = 24
+
+
+def index_text(text: str) -> str:
+    """Each word; each part of an identifier, and the whole; each character and pair of a run."""
+    terms = []
+    for run in _runs(text):
+        terms += [*run, *_pairs(run)]
+    for word in dict.fromkeys(_words(text)):
+        if word.islower() and "_" not in word:
+            terms.append(word)
+        else:
+            terms += [*_HUMP.split(word), word.replace("_", "")]
+    return " ".join(terms)
+
+
+def query_terms(query: str) -> dict[str, bool]:
+    """Each term, and whether a full match needs it: `getUser` is in `getUserName` by its parts."""
+    terms = {term: True for run in _runs(query) for term in _pairs(run) or [run]}
+    for word in _words(query):
+        terms.update((part.lower(), True) for part in _HUMP.split(word) if part)
+        if whole := word.replace("_", "").lower():
+            terms.setdefault(whole, False)
+    telling = [term for term in terms if term not in STOP_WORDS] or list(terms)
+    longest = sorted(telling, key=len, reverse=True)[:MOST_TERMS]
+    return {term: terms[term] for term in longest}
+
+
+def root(term: str) -> str:
+    """The start that a word shares with its other forms, for finding them in plain text."""
+    start = re.sub(r"(?:ations?|ions?|ings?|ie[sd]|e[sd]?|ly|[sy])$", "", term)
+    start = start[:-1] if len(start) > 3 and start[-1] == start[-2] else start
+    return start if len(start) >= 3 else term
+
+
+def _runs(text: str) -> list[str]:
+    return [] if text.isascii() else _RUN.findall(text)
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text if text.isascii() else _RUN.sub(" ", text))
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[at : at + 2] for at in range(len(run) - 1)]

@@ -1,0 +1,212 @@
+"""Export as JSON Lines, and import of that or of the original cavemem's export or database."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sqlite3
+from contextlib import closing
+from functools import lru_cache
+
+from agentpacks.engine.runtime.api import BadInput
+
+from . import database
+from .capture import is_memory_call
+from .projects import project_of
+from .store import SUMMARIES, origin_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from .privacy import Privacy
+    from .store import Row, Store
+
+FORMAT = 1
+LONGEST_LINE = 16_000_000
+TURNS_IN_SUMMARY = 20
+_LAST_TIME = 32_000_000_000_000  # the year 2984
+_TABLES = {"session": "sessions", "observation": "observations", "summary": "summaries"}
+
+
+def export(store: Store, project: str | None) -> Iterator[Row]:
+    sessions = store.rows(
+        "SELECT key, s.id, ide, cwd, started_at, ended_at, metadata, path AS project"
+        " FROM sessions s JOIN projects p ON p.id = s.project WHERE key BETWEEN ? AND ?",
+        *store.sessions_of(project),
+    )
+    for session in sessions:
+        key = session.pop("key")
+        yield {"type": "session", **session, "format": FORMAT}
+        yield from _export_observations(store, key, session)
+
+
+def _export_observations(store: Store, key: int, session: Row) -> Iterator[Row]:
+    turns: list[str] = []
+    has_summary = False
+    for row in store.rows(
+        "SELECT id, kind, ts, content, metadata, files, lower(hex(origin)) AS origin"
+        " FROM observations WHERE session = ? ORDER BY ts, id",
+        key,
+    ):
+        kind = {"type": "observation"}
+        if row["kind"] in SUMMARIES:
+            kind = {"type": "summary", "scope": row.pop("kind").removesuffix("_summary")}
+            turns = [*turns, row["content"]][-TURNS_IN_SUMMARY:]
+            has_summary |= kind["scope"] == "session"
+        yield {**kind, "session_id": session["id"], **row}
+    # Joined here and never stored: a stored copy would outlive a forgotten turn.
+    if turns and session["ended_at"] and not has_summary:
+        joined = {"content": "\n".join(turns), "ts": session["ended_at"], "derived": True}
+        yield {"type": "summary", "scope": "session", "session_id": session["id"], **joined}
+
+
+def import_file(store: Store, path: str, privacy: Privacy) -> Row:
+    """All of the file or, if any of it is at fault, none."""
+    counts = {"sessions": 0, "imported": 0, "skipped": 0}
+    reader = _Reader(privacy)
+    with store.writing():
+        # A session's own row may come after its observations.
+        for wanted in (True, False):
+            for where, row in _source(path):
+                if (row.get("type") == "session") != wanted:
+                    continue
+                try:
+                    record = reader.record(row)
+                except (ValueError, RecursionError) as error:
+                    raise BadInput(f"{where}: {error}. Nothing was imported.") from None
+                added = store.add([record] if record else [])
+                if wanted:
+                    counts["sessions"] += 1
+                    continue
+                counts["imported" if added else "skipped"] += 1
+    return counts
+
+
+def _source(path: str) -> Iterator[tuple[str, Row]]:
+    try:
+        with open(path, "rb") as file:
+            is_database = file.read(16) == b"SQLite format 3\0"
+        yield from _database_rows(path) if is_database else _lines(path)
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (OSError, sqlite3.Error) as error:
+        raise BadInput(f"{path} cannot be read as a cavemem export or database: {error}.") from None
+
+
+def _database_rows(path: str) -> Iterator[tuple[str, Row]]:
+    if database.is_ours(path):
+        raise BadInput(f"{path} is a store of this pack. Import a file that `export` made from it.")
+    with closing(database.read_only(path)) as db:
+        db.row_factory = sqlite3.Row
+        db.text_factory = lambda data: data.decode("utf-8", "replace")
+        has_summaries = db.execute("SELECT 1 FROM sqlite_master WHERE name='summaries'").fetchone()
+        for kind, table in _TABLES.items():
+            if kind != "summary" or has_summaries:
+                for row in db.execute(f"SELECT * FROM {table} ORDER BY rowid"):
+                    fields = {**dict(row), "type": kind}
+                    yield f"{path}: {kind} {fields.get('id')}", fields
+
+
+def _lines(path: str) -> Iterator[tuple[str, Row]]:
+    with open(path, encoding="utf-8-sig") as file:
+        for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), ""), 1):
+            if line.strip():
+                yield f"{path}:{number}", _parse(line, f"{path}:{number}")
+
+
+def _parse(line: str, where: str) -> Row:
+    try:
+        if len(line) >= LONGEST_LINE:
+            raise ValueError(f"it is longer than {LONGEST_LINE:,} characters")
+        if not isinstance(row := json.loads(line), dict):
+            raise ValueError("it is another kind of value")
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", error)
+        raise BadInput(
+            f"{where}: each line must be one JSON object in UTF-8 ({cause}). Nothing was imported."
+        ) from None
+    return row
+
+
+class _Reader:
+    """Turns rows into the store's records, under the privacy rules."""
+
+    def __init__(self, privacy: Privacy) -> None:
+        self._privacy = privacy
+        self._places: dict[str, Row] = {}
+        self._project_of = lru_cache(maxsize=None)(project_of)
+
+    def record(self, row: Row) -> Row | None:
+        if _field(row, "type", str) not in _TABLES:
+            raise ValueError(f"`type` must be one of {', '.join(_TABLES)}")
+        if row["type"] == "session":
+            return self._session(row)
+        return None if row.get("derived") else self._observation(row)
+
+    def _session(self, row: Row) -> Row:
+        if _field(row, "format", int, FORMAT) > FORMAT:
+            raise ValueError("a newer release wrote this; upgrade packs")
+        name, cwd = _field(row, "id", str), _field(row, "cwd", str, "")
+        # The stored project still holds for a worktree that has since been removed.
+        project = self._project_of(cwd if os.path.isdir(cwd) else _field(row, "project", str, cwd))
+        place = {"project": project, "session": name, "cwd": cwd or None}
+        self._places[name] = place = {**place, "ide": _field(row, "ide", str, "unknown")}
+        times = {"ts": _time(row, "started_at"), "ended_at": _time(row, "ended_at", 0)}
+        return {**place, **times, "session_metadata": self._metadata(row)}
+
+    def _observation(self, row: Row) -> Row | None:
+        name, ts = _field(row, "session_id", str), _time(row, "ts")
+        place = self._places.get(name, {"project": "", "session": name, "cwd": None, "ide": ""})
+        if row["type"] == "summary":
+            kind = "session_summary" if row.get("scope") == "session" else "turn_summary"
+        else:
+            kind = self._privacy.clean(_field(row, "kind", str), 100)
+        text, metadata = _field(row, "content", str), self._metadata(row)
+        if kind == "tool_use":
+            tool, _, given = text.partition(" output=")[0].partition(" input=")
+            if is_memory_call(tool if given else "", given):
+                return None
+            if self._privacy.names_hidden_file(given, place["cwd"] or "/"):
+                text, metadata, row = tool, {"tool": tool}, {**row, "files": None}
+        if not (content := self._privacy.clean(text)).strip():
+            return None
+        if row.get("compressed"):
+            metadata = {
+                **metadata,
+                "compressed": True,
+                "intensity": _field(row, "intensity", str, ""),
+            }
+        origin = _field(row, "origin", str, "")
+        if not re.fullmatch("[0-9a-f]{24}", origin):
+            origin = origin_of(name, kind, ts, str(row.get("id")), content)
+        files = [self._privacy.clean(str(path)) for path in _field(row, "files", list, [])]
+        fields = {"kind": kind, "ts": ts, "content": content, "metadata": metadata, "files": files}
+        return {**place, **fields, "origin": origin}
+
+    def _metadata(self, row: Row) -> Row:
+        data = row.get("metadata") or {}
+        if isinstance(data, (str, bytes)):
+            try:
+                data = json.loads(data) or {}
+            except ValueError:
+                data = str(data)
+        cleaned: Row = self._privacy.clean_data(data if isinstance(data, dict) else {"value": data})
+        return cleaned
+
+
+def _field(row: Row, name: str, kind: type, default: Any = None) -> Any:
+    value = default if row.get(name) is None else row[name]
+    if type(value) is not kind:
+        wanted = {str: "text", int: "a whole number", list: "a list"}[kind]
+        raise ValueError(f"`{name}` must be {wanted}")
+    return value
+
+
+def _time(row: Row, name: str, default: int | None = None) -> int:
+    value: int = _field(row, name, int, default)
+    if not 0 <= value <= _LAST_TIME:
+        raise ValueError(f"`{name}` must be milliseconds since 1970")
+    return value
