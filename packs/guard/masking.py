@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import time
 
 from .names import absolute, is_secret
 
@@ -14,14 +15,16 @@ if TYPE_CHECKING:
     from agentpacks.engine.runtime.api import Context, Event
 
 MASK = "[masked: secret file]"
+CUT = "[The rest was too long to check for secrets. Narrow the search.]"
+SECONDS = 5  # well within the rule's own limit, past which the output would go out unmasked
 _LONGEST_PATH = 500
 
 
 def mask_results(event: Event, ctx: Context) -> dict[str, Any] | None:
     results = Results(event, ctx)
+    masked = results.mask(event.output)
     if event.output_file and not ctx.dry_run and os.path.isfile(event.output_file):
         _mask_file(event.output_file, results)
-    masked = results.mask(event.output)
     return None if masked == event.output else {"rewrite": {"output": masked}}
 
 
@@ -39,7 +42,7 @@ class Results:
     """Lines that start with their file's name, or numbered lines under it."""
 
     def __init__(self, event: Event, ctx: Context) -> None:
-        self._ctx = ctx
+        self._ctx, self._deadline = ctx, time.monotonic() + SECONDS
         self._verdicts: dict[tuple[str, bool], bool] = {}
         if event.tool == "shell":
             from agentpacks.engine.runtime.shell import scan
@@ -58,6 +61,8 @@ class Results:
         lines = text.split("\n")
         under_secret = False
         for index, line in enumerate(lines):
+            if time.monotonic() > self._deadline:
+                return "\n".join([*lines[:index], CUT])
             if under_secret and (number := re.match(r"\s*(?:Line )?\d+[:-] ?", line)):
                 lines[index] = number[0] + MASK
             elif line.strip() not in ("", "--"):
@@ -70,7 +75,7 @@ class Results:
 
     def _label(self, line: str) -> str:
         """The `path:12:` or `path-12-` that starts a line of a secret file."""
-        for mark in re.finditer(r"([:-])(\d+\1)?", line[:_LONGEST_PATH]):
+        for mark in re.finditer(r"(:|(?<![\s-])-)(\d+\1)?", line[:_LONGEST_PATH]):
             name = line[: mark.start()]
             if self._is_secret(name, bool(mark[2])):
                 return line[: mark.end()]

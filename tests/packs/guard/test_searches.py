@@ -1,6 +1,8 @@
 import os
+import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -120,3 +122,11 @@ def test_the_hosts_copy_of_a_long_output_is_masked_too(send, tmp_path):
         "tool.after", {"command": "grep -rn T ."}, output="src/a.py:1:kept", output_file=str(saved)
     )
     assert saved.read_text() == "src/a.py:1:kept\n.env:2:[masked: secret file]\n"
+
+
+def test_what_there_is_no_time_to_check_is_cut(send, monkeypatch):
+    send("tool.after", {"pattern": "T"}, output="")
+    for name in [name for name in sys.modules if re.fullmatch(r"pack_guard.*\.masking", name)]:
+        monkeypatch.setattr(sys.modules[name], "SECONDS", -1)
+    output = send("tool.after", {"pattern": "T"}, output=".env:2:TOKEN=hunter2").output
+    assert output.startswith("[The rest was too long")
