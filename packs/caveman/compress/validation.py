@@ -9,10 +9,12 @@ from itertools import zip_longest
 from .blocks import CODE, FRONT, HEADING, ITEM, PARAGRAPH, ROW, Block, clean, parse
 from .facts import differences
 
+_EXACT = (FRONT, HEADING, CODE)
+_COMMON = {"a", "an", "the", "is", "are", "it", "this", "that", "of", "to", "in", "you", "your"}
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_\u3040-\u9fff\uac00-\ud7af]+")
 _CHAT = re.compile(
-    r"\W{0,4}(sure|certainly|okay|of course|here(?:['’]s| is| are)|below is|i(?:['’]ve| have)"
-    r"|(?:the )?(?:compressed|shortened|condensed))\b",
+    r"[^\n:]{0,40}\b(compressed|shortened|condensed|rewritten|(?:output|result)(?=:\n))\b"
+    r"|\W{0,4}(sure|certainly|okay|of course|here(?:['’]s| is| are)|below is|i(?:['’]ve| have))\b",
     re.IGNORECASE,
 )
 
@@ -31,9 +33,20 @@ def losses(original: str, candidate: str, first_line: int = 1) -> list[str]:
     if not candidate.strip():
         return ["It is empty."]
     old, new = parse(original), parse(candidate)
-    placed = list(_structure(old, new)) or list(_content(old, new))
+    aligned = [b.kind for b in _landmarks(old)] == [b.kind for b in _landmarks(new)]
+    placed = [*_structure(old, new), *(_content(old, new) if aligned else ())]
     found = [f"Line {block.start + first_line}: {fault}." for block, fault in placed]
-    return [*_whole_text(original, candidate), *found]
+    if not aligned:
+        prose = (_joined([b for b in blocks if b.kind not in _EXACT]) for blocks in (old, new))
+        found += [f"The text {difference}." for difference in differences(*prose)]
+    return [*_whole_text(original, candidate), *_introduction(old, new), *found]
+
+
+def _introduction(old: list[Block], new: list[Block]) -> Iterator[str]:
+    had, has = (next((b.text for b in blocks if b.kind != FRONT), "") for blocks in (old, new))
+    chat = _CHAT.match(has)
+    if chat and not _words(chat[1] or chat[2]) - {"s", "ve"} <= _words(had):
+        yield f'Text appears ahead of the first block: "{_excerpt(has)}".'
 
 
 def _whole_text(original: str, candidate: str) -> Iterator[str]:
@@ -41,16 +54,13 @@ def _whole_text(original: str, candidate: str) -> Iterator[str]:
         if candidate.count(character) > original.count(character):
             yield f"It introduces U+{ord(character):04X}, so some text was garbled."
     words = _words(original)
-    chat = _CHAT.match(candidate)
-    if chat and not _words(chat[1]) - {"s", "ve"} <= _words(original[:300]):
-        yield f'Text appears ahead of the first block: "{_excerpt(candidate)}".'
     if len(words) >= 50 and len(words & _words(candidate)) < len(words) / 10:
         yield "It keeps almost none of the original's words."
 
 
 def _structure(old: list[Block], new: list[Block]) -> Iterator[tuple[Block, str]]:
     found = False
-    for kind in (FRONT, HEADING, CODE, ITEM, ROW):
+    for kind in (*_EXACT, ITEM, ROW):
         had, has = ([block for block in blocks if block.kind == kind] for blocks in (old, new))
         for before, after in zip_longest(had, has):
             if before is None or after is None or before.shape != after.shape:
@@ -86,8 +96,8 @@ def _content(old: list[Block], new: list[Block]) -> Iterator[tuple[Block, str]]:
         pairs += _aligned(had, has)
         known = _words(_joined(had))
         for block in has if len(has) > len(had) else ():
-            words = _words(block.text)
-            if len(words & known) * 2 < len(words):
+            words = _words(block.text) - _COMMON
+            if len(words & known) * 2 < len(words) or not had:
                 ahead = index == 0 and block is has[0]
                 where = "appears ahead of the first block" if ahead else "was added"
                 yield (had or [block])[0], f'text {where}: "{_excerpt(block.text)}"'

@@ -99,6 +99,10 @@ INVALID = [
     ("Keep commits small.", "Sure! Keep commits small.", "ahead of the first block"),
     ("- Keep commits small", "Rules\n\n- Small commits", "ahead of the first block"),
     ("- Keep commits small", "- Small commits\n\nHope that helps!", "was added"),
+    ("Here is the file that is kept.", "Here is the compressed file:\n\nFile kept.", "ahead of"),
+    ("---\na: 1\n---\nKeep it small.", "---\na: 1\n---\nOutput:\nKeep small.", "ahead of"),
+    ("# Setup steps\n\nWait 30 seconds.", "# Setup\n\nWait.", "30 second"),
+    ("- Wait 30 seconds.\n- Go.", "- Wait.", "30 second"),
     ("Visit the café.", "Visit caf\ufffd.", "U+FFFD"),
     ("Keep commits small.", " \n", "empty"),
 ]
