@@ -14,7 +14,7 @@ from agentpacks.engine.render.bundle import Bundle
 from agentpacks.engine.target import Finding
 from agentpacks.engine.testing.process import HostError
 from agentpacks.targets.cave.drivers import live
-from agentpacks.targets.cave.plan import host_folder
+from agentpacks.targets.cave.plan import SETTINGS_FIX, host_folder, settings_problem
 from agentpacks.targets.cave.wire.delegation import user_folder
 
 TESTED = "0.65.2"
@@ -66,13 +66,8 @@ def _run(
 
 
 def _traps(folder: Path) -> Iterator[Finding]:
-    try:
-        json.loads((folder / "settings.json").read_text(encoding="utf-8"))
-    except ValueError as error:
-        text = f"The host ignores {folder / 'settings.json'}, which is not strict JSON: {error}."
-        yield Finding(text, "fault", "Remove its comments, trailing commas or byte order mark.")
-    except OSError:
-        pass  # the drift check reports it
+    if problem := settings_problem(folder):
+        yield Finding(problem, "fault", SETTINGS_FIX)
     for name in ("hooks", "tools"):
         if (path := folder / name).is_dir():
             yield Finding(f"{path} can stop each start of the host for a key press.", "note")

@@ -22,6 +22,7 @@ from agentpacks.targets.cave.wire.calls import KINDS
 from agentpacks.targets.cave.wire.delegation import EXTENSION, user_folder
 
 CONFIG = "extensions/packs/config.json"
+SETTINGS_FIX = "Remove its comments, trailing commas or byte order mark."
 
 # The extension's optional messages, and the keys of `Bundle.uses` that call for each.
 _SENDS = {
@@ -50,6 +51,8 @@ def plan(bundle: Bundle) -> Plan:
     prompts = _prompt_files(bundle, bundle.scope.root / base)
     agents = {f"agents/{a.name}.md": _agent_file(a, bundle) for a in bundle.agents}
     result = Plan(notes=list(_notes(bundle)))
+    if problem := settings_problem(bundle.scope.root / base):
+        result.notes.append(f"{problem} {SETTINGS_FIX}")
     own = {
         **{f"prompts/{name}.md": content for name, content in prompts.items()},
         **agents,
@@ -74,6 +77,16 @@ def _settings(path: str) -> list[Entry]:
         # Unless it is named here, an ignore file or an index.ts in extensions/ hides it silently.
         Entry(path, ("extensions",), EXTENSION.removeprefix(".cave/"), "append"),
     ]
+
+
+def settings_problem(folder: Path) -> str:
+    try:
+        json.loads((folder / "settings.json").read_text(encoding="utf-8").strip() or "{}")
+    except ValueError:
+        return f"The host ignores {folder / 'settings.json'}, because it is not strict JSON."
+    except OSError:
+        pass  # the render writes it
+    return ""
 
 
 def _refuse_shared_folder(scope: Scope, base: str) -> None:

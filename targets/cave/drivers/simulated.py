@@ -95,7 +95,7 @@ class SimulatedSession(Simulation):
         thread = thread or self.main
         origin = {"session": self.id, "cwd": str(self.stage.cwd), "ui": not thread.agent}
         agent = {"agent": thread.agent, "agent_id": thread.id}
-        return self.post({"type": kind, **origin, **agent, **fields})
+        return dict(self.post({"type": kind, **origin, **agent, **fields}) or {})
 
 
 def _describe(use: Use) -> Json:

@@ -210,6 +210,7 @@ function bindInstructions(api, packs) {
 
 function bindTools(api, packs) {
   const held = new Map() // by call: context from before it, which goes out with its result
+  const saved = new Map() // by call: the file with all its output, which a result may not name
   const kind = (name) => packs.config.kinds[name] ?? (name.startsWith("mcp__") ? "mcp" : "other")
   const isWatched = (event) => packs.config.watches[event.type].includes(kind(event.toolName))
   const describe = ({ toolCallId, toolName, input }) => ({ id: toolCallId, name: toolName, input, ...packs.bridged.get(toolName) })
@@ -231,11 +232,15 @@ function bindTools(api, packs) {
     if (reply.context) held.set(event.toolCallId, reply.context)
   })
 
+  api.on("tool_execution_update", ({ toolCallId, partialResult }) => {
+    if (partialResult?.details?.fullOutputPath) saved.set(toolCallId, partialResult.details.fullOutputPath)
+  })
+
   api.on("tool_result", async (event, ctx) => {
-    const result = { output: host.textOf(event.content), failed: event.isError }
+    const result = { output: host.textOf(event.content), failed: event.isError, file: saved.get(event.toolCallId) }
     const reply = isWatched(event) ? await packs.send("tool_result", ctx, { ...describe(event), ...result }) : {}
     const notes = [held.get(event.toolCallId), reply.context].filter(Boolean)
-    held.delete(event.toolCallId)
+    for (const map of [held, saved]) map.delete(event.toolCallId)
     if ("output" in reply || notes.length) return host.changeResult(event, reply.output, notes)
   })
 }

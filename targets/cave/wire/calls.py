@@ -29,8 +29,8 @@ KINDS = {
 _FILE_TOOLS = ("read", "write", "edit", "grep", "glob")
 _ODD_SPACES = dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000], " ")
 _SKILL = r"(?:^|[\\/])skills[\\/]([^\\/]+)[\\/]SKILL\.md$"
-_EXIT = r"\n\nCommand exited with code \d+\Z"
-_CUT = r"\n\n\[Showing [^\n]* Full output: ([^\n]*pi-bash-[0-9a-f]+\.log)\]\Z"
+_ENDING = r"\n\nCommand (?:exited with code \d+|timed out after \S+ seconds|aborted)\Z"
+_CUT = r"\n\n\[Showing [^\n]* Full output: [^\n]*\]\Z"
 _FLUSH_SECONDS = 1.0
 
 
@@ -55,7 +55,7 @@ def before(message: Json, runtime: Runtime) -> Json:
 def after(message: Json, runtime: Runtime) -> Json:
     output, output_file, ending = message["output"], "", ""
     if message["name"] == "bash":
-        output, output_file, ending = _shell_output(output, message["failed"])
+        output, output_file, ending = _shell_output(message)
     calls = [_event("tool.after", message, part) for part in _parts(message)]
     outcomes, final = [], output
     for call in [*calls, *_skill_use(calls[0])]:
@@ -137,14 +137,14 @@ def _skill_use(call: Event) -> list[Event]:
     return [call.replace(tool="skill", input={"name": found[1]}, paths=[])] if found else []
 
 
-def _shell_output(text: str, failed: bool) -> tuple[str, str, str]:
-    """The program's output, the file with all of it, and the host's line about the exit code."""
-    ending = output_file = ""
-    if failed and (found := re.search(_EXIT, text)):
+def _shell_output(message: Json) -> tuple[str, str, str]:
+    """The program's output, the file with all of it, and the host's line about how it ended."""
+    text, file, ending = message["output"], message.get("file", ""), ""
+    if message["failed"] and (found := re.search(_ENDING, text)):
         text, ending = text[: found.start()], found[0]
-    if (cut := re.search(_CUT, text)) and _is_whole(cut[1], text[: cut.start()]):
-        output_file = cut[1]
-    return "" if text == "(no output)" else text, output_file, ending
+    if file and not _is_whole(file, re.sub(_CUT, "", text)):
+        file = ""
+    return "" if text == "(no output)" else text, file, ending
 
 
 def _is_whole(path: str, tail: str) -> bool:

@@ -97,6 +97,7 @@ def test_tool_calls_are_refused_asked_about_and_rewritten(project):
             shell("make", "noise", 2),
             Call("shell", {"command": "seq 100000; exit 1"}),
             Call("edit", {"path": "a.txt", "old": "red", "new": "color"}),
+            Call("shell", {"command": "seq -f %099g 4178 > big; cat big"}),
         )
         stage.answer = True
         stage.say("again", shell("dropdb x", "dropped"))
@@ -113,7 +114,7 @@ def test_tool_calls_are_refused_asked_about_and_rewritten(project):
     assert outputs(stage)[5] == "one error\n\nCommand exited with code 2"
     assert outputs(stage)[6].startswith("lines in all: 100000\n")
     assert (project.root / "a.txt").read_text() == "colour"
-    assert outputs(stage)[8] == "dropped"
+    assert outputs(stage)[8:] == ["lines in all: 4178", "dropped"]
     assert stage.shown == ["Come back.", "This drops data."] * 2
 
 
@@ -382,8 +383,14 @@ def test_subagents_keep_the_rules_or_are_asked_about(project, tmp_path):
         away = {"tasks": [{"agent": "mute", "task": "Away", "cwd": str(tmp_path)}]}
         apart = {"agent": "implementer", "task": "Apart"}
         assert len(stage.say("go", Native("task", away), Native("agent", apart))) == 3
-    assert str(tmp_path) in stage.asks[0] and "worktree" in stage.asks[1]
-    assert len(events(project, "prompt")) == len(events(project, "turn.end")) == 3
+        for words in ("add .", "commit -q -m render"):
+            assert stage.run(["git", *words.split()]).returncode == 0
+        stage.model.script(shell("git push -f"), agent="implementer")
+        requests = stage.say("go", Call("agent", {"agent": "implementer", "prompt": "Build"}))
+    assert "worktrees" in requests[1].system and outputs(stage)[-1] == "Never force-push."
+    away, apart = stage.asks
+    assert str(tmp_path) in away and "worktree" in apart
+    assert len(events(project, "prompt")) == len(events(project, "turn.end")) == 4
 
 
 @real_host

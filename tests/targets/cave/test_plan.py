@@ -87,6 +87,13 @@ def test_the_users_settings_survive_and_come_back(project):
     assert [path.name for path in (project.root / ".cave").iterdir()] == ["settings.json"]
 
 
+@pytest.mark.parametrize("text", ["\ufeff{}", "// mine\n{}", '{"theme": "dark",}'])
+def test_settings_that_the_host_would_drop_are_reported(project, text):
+    project.write({".cave/settings.json": text})
+    done = render(project, COMMANDS)
+    assert "not strict JSON" in done.out + done.err
+
+
 @pytest.mark.parametrize(("link", "folder"), [(".cave", ".claude"), (".claude", ".cave")])
 def test_a_folder_shared_with_claude_code_is_refused(project, link, folder):
     project.write({f"{folder}/commands/a.md": "A.", **pack_files(COMMANDS)})

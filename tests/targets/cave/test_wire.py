@@ -82,6 +82,8 @@ def test_the_file_of_a_long_output_is_given_once_it_is_whole(send, tmp_path, mon
     log = tmp_path / "pi-bash-0a.log"
     output = f"last\n\n[Showing lines 2-2 of 2. Full output: {log}]"
     result = {"name": "bash", "input": {"command": "x"}, "output": output, "failed": False}
+    assert send("tool_result", **result) == {"context": "<>"}  # a program can print such a line
+    result["file"] = str(log)
     log.write_text("first\n")
     threading.Timer(0.05, log.write_text, ["first\nlast\n"]).start()
     assert send("tool_result", **result) == {"context": f"<{log}>"}
