@@ -27,7 +27,7 @@ _FIRST_WITH_MODS = (2, 1, 287)
 def diagnose(bundle: Bundle) -> list[Finding]:
     findings = [_version()]
     if Bindings(bundle, Site.of(bundle.scope)).needed:
-        findings += [_event(bundle), *_settings(bundle), *_place(bundle)]
+        findings += [_event(bundle), *_settings(bundle), *_config_folder(bundle)]
     fix = "Rename or remove one of the two."
     return findings + [Finding(text, "note", fix) for text in shadowed(bundle)]
 
@@ -85,20 +85,11 @@ def _settings(bundle: Bundle) -> Iterator[Finding]:
             yield Finding(text, "note", "Take it out of disabledMcpjsonServers.")
 
 
-def _place(bundle: Bundle) -> Iterator[Finding]:
-    scope, here = bundle.scope, Path.cwd().resolve()
-    if scope.user:
-        if (folder := os.environ.get("CLAUDE_CONFIG_DIR")) and Path(
-            folder
-        ) != scope.root / ".claude":
-            text = f"CLAUDE_CONFIG_DIR is {folder}, so Claude Code does not read ~/.claude."
-            yield Finding(text, "fault", "Unset it, or render into each project.")
-        return
-    starts = [(scope.root / folder).resolve() for folder in ("", *bundle.workspaces)]
-    if here.is_relative_to(starts[0]) and here not in starts:
-        text = "Started in this folder, Claude Code loads none of the project's hooks."
-        fix = f"Start it at the root, or add {scope.relative(here)} to `workspaces` in packs.yaml."
-        yield Finding(text, "note", fix)
+def _config_folder(bundle: Bundle) -> Iterator[Finding]:
+    folder = os.environ.get("CLAUDE_CONFIG_DIR")
+    if bundle.scope.user and folder and Path(folder) != bundle.scope.root / ".claude":
+        text = f"CLAUDE_CONFIG_DIR is {folder}, so Claude Code does not read ~/.claude."
+        yield Finding(text, "fault", "Unset it, or render into each project.")
 
 
 def _read(path: Path) -> dict[str, Any]:

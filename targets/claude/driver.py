@@ -6,14 +6,14 @@ import re
 import shlex
 
 from agentpacks.engine.target import Target
-from agentpacks.engine.testing.conversation import Call, Native
+from agentpacks.engine.testing.conversation import Call, Json, Native
 from agentpacks.engine.testing.driver import Driver, Session, find_program
 from agentpacks.engine.testing.stage import Stage
 from agentpacks.targets.claude.plugin import HOOKS_LIMITS
 from agentpacks.targets.claude.wire.todos import native_list
 from agentpacks.targets.claude.wire.tools import TABLE, mcp_name, names_of
 
-_REQUIRED = {
+_REQUIRED: dict[str, Json] = {
     "agent": {"description": "Delegate", "run_in_background": False},
     "fetch": {"prompt": "Summarise it."},
     "grep": {"output_mode": "content"},

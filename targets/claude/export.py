@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator
 
 from agentpacks.engine.errors import InputError
 from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.render.exported import exported_runtime
 from agentpacks.engine.render.plan import File, Plan
-from agentpacks.engine.render.runtime_files import runtime_plan
 from agentpacks.engine.target import Target
 from agentpacks.targets.claude import items
 from agentpacks.targets.claude.bindings import Bindings, Json, as_json
@@ -31,7 +29,7 @@ def export(target: Target, bundle: Bundle, name: str) -> Plan:
             file._replace(content=file.content.replace(old, new))
             for file in items.files(bundle, site)
         ),
-        *_runtime(target, bundle, runner),
+        *exported_runtime(target, bundle, runner),
         *_wiring(Bindings(bundle, site)),
         # A plugin's bin is on the shell tool's PATH, so this stands in for `{{ run }}`.
         File(f"bin/{runner}", b'#!/bin/sh\nexec sh "${0%/*}/../launch.sh" "$@"\n', executable=True),
@@ -58,22 +56,6 @@ def _about(bundle: Bundle, name: str) -> Json:
     if main and main[0].version:
         about["version"] = main[0].version
     return {**about, "description": " ".join(described)}
-
-
-def _runtime(target: Target, bundle: Bundle, runner: str) -> Iterator[File]:
-    program = {**_with_runner(bundle.program, bundle.scope.run, runner), "scope": "export"}
-    for file in runtime_plan(replace(bundle, program=program), [target]).files:
-        if file.path.startswith(store := f"{bundle.scope.store}/"):
-            yield file._replace(path=f".packs/{file.path.removeprefix(store)}")
-
-
-def _with_runner(value: Any, old: str, new: str) -> Any:
-    """Texts name the plugin's runner. Conditions are indexed, and stay as they are."""
-    if isinstance(value, Mapping):
-        return {k: v if k == "when" else _with_runner(v, old, new) for k, v in value.items()}
-    if isinstance(value, list | tuple):
-        return [_with_runner(item, old, new) for item in value]
-    return value.replace(old, new) if isinstance(value, str) else value
 
 
 def _wiring(bindings: Bindings) -> Iterator[File]:

@@ -40,6 +40,8 @@ class Claude(Target):
         "long-failure": "the host cuts a failed command's output to 10,000 characters, "
         "and keeps no `output_file`",
         "skill-arguments": "in a skill's own text `$1` is the second argument",
+        "subfolder": "started below the root it loads no project hooks, "
+        "unless the folder is one of the `workspaces`",
         "fork": "a forked session starts with fresh session state",
         "hooks-only": "without the mod there are no side calls, a failed command's output stays, "
         "and a refused @file blocks its whole prompt",

@@ -146,9 +146,10 @@ class SimulatedSession(Simulation):
             outcome.context += _outcome(reply, None, "").context
         return outcome
 
-    def _post(self, event: str, thread: Thread | None, use: Use | None, **fields: Any) -> Json:
+    def _post(self, event: str, thread: Thread | None, use: Use | None, **fields: Any) -> Any:
         in_mod = self.mod and event not in HOOKS_ONLY
-        return self.post({**self._message(event, thread, use), "mod": in_mod, **fields}, in_mod)
+        message = {**self._message(event, thread, use), "mod": in_mod, **fields}
+        return self.post(message, in_mod)
 
     def _message(self, event: str, thread: Thread | None, use: Use | None) -> Json:
         message: Json = {

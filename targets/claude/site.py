@@ -6,7 +6,9 @@ import shlex
 from dataclasses import dataclass
 
 from agentpacks.engine.model.scope import Scope
-from agentpacks.targets.claude.wire.turns import PROJECT_SHIM as SHIM
+from agentpacks.targets.claude.wire.turns import PROJECT_SHIM
+
+SHIM = PROJECT_SHIM
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,17 @@
 // It decides nothing. `io` holds the calls on `$` of the hook that is asking.
 
 const DEADLINE_MS = 10_000
+const MOST_BYTES = 4_000_000 // in one write
 
 let current = null // the promise of the running child
 let lastId = 0
 
 /** Rejects, saying why, if the runtime gave no answer. */
 export async function send(io, message) {
+  const text = JSON.stringify(message)
+  if (text.length > MOST_BYTES / 3 && new TextEncoder().encode(text).length > MOST_BYTES) {
+    throw new Error("the message is too large for the host's pipe")
+  }
   try {
     return await exchange(io, message)
   } catch (error) {

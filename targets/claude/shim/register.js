@@ -78,6 +78,7 @@ async function aroundTool($, e, next) {
 }
 
 async function runTool($, e, next) {
+  if (!(await ask($, { hook_event_name: "Ping" }).catch(() => null))) return next(e)
   const reply = await ask($, await toolMessage($, "ToolRun", e, e.agentId))
   if (reply.answer === undefined) return next(e)
   return reply.failed ? { deny: reply.answer } : { result: [{ type: "text", text: reply.answer }] }
@@ -149,10 +150,18 @@ async function pass($, answered, beneath) {
 }
 
 async function ask($, message) {
-  hostEnv ??= await $.process.hookEnv()
+  hostEnv ??= await handshake($)
   const reply = await client.send(pipes($), { ...message, mod: true })
   if (reply.systemMessage) $.ui.log(reply.systemMessage)
   return reply
+}
+
+// An organisation may forbid the variable. Unable to silence the hooks, the mod must not answer.
+async function handshake($) {
+  const env = await $.process.hookEnv()
+  const { deny } = await $.env.set("PACKS_MOD", undefined)
+  if (deny || !env.CLAUDE_PID) throw new Error(deny ?? "the host does not give its process id")
+  return env
 }
 
 /** The settings hooks' result, with the runtime's reply in the same shape added. */
@@ -193,7 +202,7 @@ function pipes($) {
       const maxTokens = Math.min(max_tokens, 64_000)
       const result = await $.model.complete({ model: await $.session.model(), prompt, maxTokens })
       if (!result.isAnswered) return { error: [result.reason, result.status, result.error].filter(Boolean).join(" ") }
-      // The host does not pass on the reason for the stop.
+      // The host gives no stop reason, and may add room for thinking, so this errs towards "cut".
       return { text: result.text, truncated: result.usage.output_tokens >= maxTokens }
     },
   }

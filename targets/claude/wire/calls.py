@@ -23,7 +23,8 @@ def before(hook: Hook) -> dict[str, Any]:
     event = _call(hook, "tool.before")
     outcome = hook.runtime.dispatch(event)
     if event.tool == "skill" and not hook.in_mod:
-        read_mentions(hook, str(event.input.get("args") or ""), outcome)
+        args = str(event.input.get("args") or "")
+        read_mentions(hook, outcome, args, event.input["name"], args)
     allowed = outcome.decision == "allow"
     return hook.reply(
         outcome,
@@ -87,10 +88,11 @@ def mention(hook: Hook) -> dict[str, Any]:
     return reply if outcome.decision == "allow" else {**reply, "reason": outcome.reason}
 
 
-def read_mentions(hook: Hook, text: str, outcome: Outcome) -> None:
-    if "@" in text:
-        from agentpacks.targets.claude.wire.mentions import mentioned_files
+def read_mentions(hook: Hook, outcome: Outcome, text: str, command: str, args: str) -> None:
+    if command or "@" in text:
+        from agentpacks.targets.claude.wire.mentions import command_mentions, mentioned_files
 
+        text += command and command_mentions(command, args)
         for path in mentioned_files(text, hook.text("cwd")):
             _read(hook, path, outcome)
 

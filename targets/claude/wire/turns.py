@@ -62,7 +62,7 @@ def prompt(hook: Hook) -> dict[str, Any]:
     if outcome.decision == "allow" and hook.acts_for(commands.get(name)):
         _run_command(hook, outcome, prompt=text, name=name, args=args)
     if outcome.decision == "allow" and outcome.answer is None and not hook.in_mod:
-        read_mentions(hook, text, outcome)
+        read_mentions(hook, outcome, text, name, args)
     if outcome.decision == "allow" and outcome.answer is None:
         return hook.reply(outcome, additionalContext=hook.context(outcome))
     reply = hook.reply(outcome, suppressOriginalPrompt=True)

@@ -51,18 +51,19 @@ def test_calls_are_asked_about_rewritten_and_annotated(project, mod):
         assert (project.root / "b.txt").read_text() == "new"
         assert ("QUIET" in failed.output, "Exit code 3" in failed.output) == (mod, True)
         after = {row["id"]: row for row in heard(stage, "tool.after")}
-        assert (after[failed.id]["ok"], after[failed.id]["output"]) == (False, "noisy")
+        assert (after[failed.id]["ok"], after[test.id]["ok"]) == (False, True)
         with open(after[replaced[0].id]["output_file"]) as whole:
             assert whole.read().count("noisy") == 9000
 
 
 @both_bindings
 def test_a_mention_is_a_read(project, mod):
+    show = {"probe/commands/show.md": "Explain @$1"}
     skill = {"probe/skills/notes/SKILL.md": "---\ndescription: Notes\n---\nRead $ARGUMENTS"}
-    render(project.root, files={".env": "KEY=hunter2", "a b.txt": "harmless", **skill})
+    render(project.root, files={".env": "KEY=hunter2", "a b.txt": "harmless", **skill, **show})
     with staged(project.root, mod) as stage:
         refused = stage.say("look at @.env#L1, please")
-        assert len(refused) == int(mod)
+        assert len(refused) == len(stage.say("/show .env")) == int(mod)
         assert any("Keep it secret." in text for text in stage.shown)
         requests = stage.say(
             'and @"a b.txt" @missing', Native("Skill", {"skill": "notes", "args": "@.env"})
@@ -107,7 +108,7 @@ def test_commands(project, mod):
             assert stage.say("/think hard") == []
             assert (expected if mod else "no model") in stage.shown[-1]
         limits = [request.body["max_tokens"] for request in stage.model.of_kind("side")]
-        assert limits == [321] * 3 * mod
+        assert limits == [321 + 2048] * 3 * mod  # the host adds room for thinking
 
 
 @both_bindings
@@ -261,3 +262,13 @@ def test_a_slow_guard_outlasts_the_mods_budget_and_delays_no_other_call(project)
         order = [row["paths"][0] for row in heard(stage, "tool.before", "tool.after")]
         assert order == ["a.txt"] * 4 + ["slow.txt"]
         assert {row["mod"] for row in heard(stage)} == {True}
+
+
+@both_bindings
+def test_instructions_survive_a_resume_before_any_model_turn(project, mod):
+    render(project.root)
+    with staged(project.root, mod) as stage:
+        stage.say("/loud")
+        stage.sessions[0].resume()
+        text = stage.say("go")[0].text
+        assert (text.count("ALWAYS-RULE"), text.count("LOUD-RULE")) == (1, 1)

@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from agentpacks.engine.testing.conversation import Call, Result
+from agentpacks.engine.testing.conversation import Call, Native, Result
 from agentpacks.targets.claude.driver import program
 from agentpacks.targets.claude.site import SHIM
 from support.claude import PACK, both_bindings, counts, delegate, heard, read, render, shell, staged
@@ -175,3 +175,44 @@ def test_a_workspace_keeps_the_guards_on(root, mod):
         assert [row["paths"] for row in heard(stage, "tool.after")] == [["services/api/a.txt"], []]
         assert counts(stage)["prompt"] == 1
         assert {row["mod"] for row in heard(stage)} == {mod}
+
+
+@both_bindings
+def test_anchored_guards_hold_in_the_hosts_own_worktrees(project, mod):
+    rule = (
+        "  frozen: {on: tool.before, when: {access: edit, path: src/old/}, deny: It is frozen.}\n"
+    )
+    render(project.root, PACK + rule)
+    with staged(project.root, mod) as stage:
+        for words in ("init", "add .", "commit -m Start"):
+            assert stage.run(["git", *words.split()]).returncode == 0
+        inside = Call("write", {"path": ".claude/worktrees/w/src/old/a.py", "content": ""})
+        enter = Native("EnterWorktree", {"name": "w"})
+        stage.say("go", enter, inside, shell("echo x > src/old/b.py", Result()))
+        assert (project / ".claude/worktrees/w/.git").is_file()
+        assert ["It is frozen." in use.output for use in stage.model.uses] == [False, True, True]
+
+
+@both_bindings
+def test_background_work_is_finished_before_the_host_exits(project, mod):
+    hooks = """
+    def later(event, ctx):
+        import time
+        time.sleep(1.5)
+        open(os.path.join(ctx.root, "finished"), "w").close()
+    """
+    render(
+        project.root, PACK + "  later: {on: turn.end, call: hooks.later, background: true}\n", hooks
+    )
+    with staged(project.root, mod) as stage:
+        stage.say("go")
+        stage.sessions[0].close()
+        assert (project / "finished").exists()
+
+
+def test_an_event_too_large_for_the_mod_goes_to_the_hooks(project):
+    render(project.root)
+    with staged(project.root, mod=True) as stage:
+        stage.say("go", Call("write", {"path": "new.txt", "content": "日本語\n" * 450_000}))
+        assert [row["mod"] for row in heard(stage, "tool.before", "tool.after")] == [False, False]
+        assert len({row["pid"] for row in heard(stage) if row["mod"]}) == 1

@@ -1,0 +1,148 @@
+"""The time that hooks add to a tool call in the real Claude Code, ours beside the peers'.
+
+    python tests/benchmarks/tool_call.py [--rounds N]
+
+Four sessions take turns: no hooks, the mod, settings hooks alone, and CafeKit's two guards with
+cavemem's hook. A call's time is the gap between two requests to the scripted model. The first run
+installs the peers from npm and compiles cavemem's SQLite, which needs a C++ compiler.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import sqlite3
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import ExitStack, closing
+from itertools import pairwise
+from pathlib import Path
+
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.render import pipeline
+from agentpacks.engine.testing.conversation import Call, Result
+from agentpacks.engine.testing.stage import Stage
+from agentpacks.targets.claude.driver import ClaudeDriver
+from agentpacks.targets.claude.plugin import Claude
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from hosts import pinned
+
+PEERS = pinned.CACHE / "peer-hooks"
+PACKAGES = ("@haposoft/cafekit@0.16.7", "cavemem@0.2.1")
+CALLS = 10  # in a turn
+BARE, MOD, HOOKS, PEER = "no hooks", "packs, mod", "packs, hooks alone", "CafeKit and cavemem"
+
+
+def install_peers():
+    if not any(PEERS.glob("node_modules/better-sqlite3/build/Release/*.node")):
+        npm = ["npm", "--prefix", str(PEERS), "--no-audit", "--no-fund", "--loglevel=error"]
+        PEERS.mkdir(parents=True, exist_ok=True)
+        subprocess.run([*npm, "install", "--ignore-scripts", *PACKAGES], check=True)
+        headers = Path(shutil.which("node")).resolve().parents[1]
+        local = {"npm_config_build_from_source": "true", "npm_config_nodedir": str(headers)}
+        subprocess.run([*npm, "rebuild", "better-sqlite3"], env=os.environ | local, check=True)
+
+
+def add_peers(root):
+    """As their installers register them. CafeKit's other hooks are not even copied."""
+    cafekit, folder = PEERS / "node_modules/@haposoft/cafekit/src/claude", root / ".claude"
+    shutil.copytree(cafekit / "hooks/lib", folder / "hooks/lib")
+    shutil.copy(cafekit / "runtime.json", folder)
+    guards = []
+    for name in ("privacy-block.cjs", "inspect-block.cjs"):
+        shutil.copy(cafekit / "hooks" / name, folder / "hooks")
+        guards.append(f'node "$CLAUDE_PROJECT_DIR/.claude/hooks/{name}"')
+    cavemem = f"node {shlex.quote(str(PEERS / 'node_modules/cavemem/dist/index.js'))} hook run"
+    commands = {
+        "SessionStart": [f"{cavemem} session-start --ide claude-code"],
+        "PreToolUse": guards,
+        "PostToolUse": [f"{cavemem} post-tool-use --ide claude-code"],
+    }
+    hooks = {
+        event: [{"hooks": [{"type": "command", "command": line} for line in lines]}]
+        for event, lines in commands.items()
+    }
+    (folder / "settings.json").write_text(json.dumps({"hooks": hooks}))
+
+
+def open_stage(exits, variant):
+    root = Path(exits.enter_context(tempfile.TemporaryDirectory()))
+    subprocess.run(["git", "init", "-q", str(root)], check=True)
+    (root / ".env").write_text("KEY=hunter2\n")
+    if variant == PEER:
+        add_peers(root)
+    elif variant != BARE:
+        (root / "packs.yaml").write_text("targets: [claude]\npacks: {guard: {}, cavemem: {}}\n")
+        pipeline.render(Scope(root))
+    stage = exits.enter_context(Stage(ClaudeDriver(Claude(), True, variant != HOOKS), root))
+    stage.env |= {"CAVEMEM_NO_AUTOSTART": "1", "SHELL": shutil.which("bash")}
+    return stage
+
+
+def time_turn(stage, tool, number):
+    """Milliseconds for each call of one turn. Each reads a file that the session has not seen."""
+    names = [f"{tool}_{number}_{index}.py" for index in range(CALLS)]
+    for name in names:
+        (stage.project / name).write_text(f"def walrus():\n    return {name!r}\n" * 20)
+    inputs = [{"path": name} if tool == "read" else {"command": f"cat {name}"} for name in names]
+    replies, times = iter([*(Call(tool, given) for given in inputs), "Done."]), []
+
+    def respond(_):
+        times.append(time.perf_counter())
+        return next(replies)
+
+    stage.say("/clear")
+    stage.model.respond = respond
+    stage.say("Go.")
+    assert all("walrus" in use.output for use in stage.model.uses[-CALLS:])
+    return [(end - start) * 1000 for start, end in pairwise(times)]
+
+
+def check_hooks_work(stage, variant):
+    """A hook that fails is fast, so see that it guards and that it remembers."""
+    replies = iter([Call("read", {"path": ".env"}, Result()), "Done."])
+    stage.model.respond = lambda _: next(replies)
+    stage.say("Go.")
+    assert ("hunter2" in stage.model.uses[-1].output) == (variant == BARE), variant
+    stage.sessions[0].close()
+    for path in stage.home.glob(".cavemem/*.db"):
+        with closing(sqlite3.connect(path)) as store:
+            return store.execute("select count(*) from observations").fetchone()[0]
+    assert variant == BARE, f"{variant} remembered nothing"
+    return 0
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--rounds", type=int, default=8)
+    rounds = parser.parse_args().rounds
+    os.environ.update(pinned.install())
+    install_peers()
+    samples = defaultdict(list)
+    with ExitStack() as exits:
+        stages = {variant: open_stage(exits, variant) for variant in (BARE, MOD, HOOKS, PEER)}
+        for number in range(rounds + 1):
+            for tool in ("read", "shell"):
+                for variant, stage in stages.items():
+                    times = time_turn(stage, tool, number)
+                    samples[tool, variant] += times if number else []  # the first warms up
+        stored = {variant: check_hooks_work(stage, variant) for variant, stage in stages.items()}
+    print(f"Median of {rounds * CALLS} calls, in ms")
+    for tool in ("read", "shell"):
+        medians = {variant: statistics.median(samples[tool, variant]) for variant in stages}
+        added = {variant: median - medians[BARE] for variant, median in medians.items()}
+        print(f"\n{tool}: {medians[BARE]:.1f} with {BARE}")
+        for variant in (MOD, HOOKS, PEER):
+            ratio = "" if variant == PEER else f"  {added[PEER] / added[variant]:.1f}x less"
+            print(f"  {variant:<22}{added[variant]:+7.1f}{ratio}")
+    print("\nObservations stored:", ", ".join(f"{n} ({variant})" for variant, n in stored.items()))
+
+
+if __name__ == "__main__":
+    main()

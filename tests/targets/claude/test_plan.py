@@ -1,0 +1,183 @@
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agentpacks.engine.model.frontmatter import parse
+from agentpacks.targets.claude.items import translate_arguments
+from agentpacks.targets.claude.plugin import Claude
+from agentpacks.targets.claude.site import SHIM
+from support.claude import PACK, render, write
+
+SETTINGS = ".claude/settings.json"
+STATUS = "name: probe\nstatus: {badge: {text: BADGE}}\n"
+
+
+def settings(project):
+    return json.loads((project / SETTINGS).read_bytes())
+
+
+def tree(root):
+    return {p.relative_to(root): p.read_bytes() for p in root.rglob("*") if p.is_file()}
+
+
+def run_line(line, root, message, **env):
+    env = {**os.environ, "CLAUDE_PROJECT_DIR": str(root), **env}
+    command = [shutil.which("sh"), "-c", line]
+    return subprocess.run(
+        command, input=json.dumps(message), env=env, capture_output=True, text=True
+    )
+
+
+def test_only_what_the_packs_use_is_registered(project):
+    render(
+        project.root, "name: probe\nrules: {a: {on: tool.before, when: {tool: fetch}, deny: No.}}"
+    )
+    hooks = settings(project)["hooks"]
+    assert set(hooks) == {"SessionStart", "UserPromptSubmit", "PreToolUse"}
+    assert [group["matcher"] for group in hooks["PreToolUse"]] == ["^(WebFetch)$"]
+
+
+def test_a_pack_of_prompts_alone_needs_no_hook_and_no_mod(project):
+    render(project.root, "name: probe\ncommands: {'a:b': {description: D, text: Hello}}")
+    assert list(map(str, tree(project / ".claude"))) == ["commands/a/b.md"]
+
+
+def test_the_output_does_not_depend_on_the_folder(tmp_path):
+    for name in ("one", "twø two"):
+        render(tmp_path / name, files={"services/a/x": ""}, config="workspaces: [services/*]")
+    assert tree(tmp_path / "one") == tree(tmp_path / "twø two")
+
+
+def test_the_users_own_settings_survive_and_come_back(project):
+    theirs = {
+        "permissions": {"allow": ["Bash(ls)"]},
+        "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]},
+        "statusLine": {"type": "command", "command": "echo mine", "padding": 2},
+    }
+    before = {
+        SETTINGS: json.dumps(theirs, indent=4),
+        ".mcp.json": '{"mcpServers": {"x": {"url": "u"}}}',
+    }
+    render(project.root, PACK + "status: {badge: {text: BADGE}}", files=before)
+    now = settings(project)
+    assert now["permissions"] == theirs["permissions"]
+    assert (now["hooks"]["Stop"][0], now["statusLine"]["padding"]) == (
+        theirs["hooks"]["Stop"][0],
+        2,
+    )
+    assert project.packs("render", "--check").code == 0
+    assert project.packs("uninstall").code == 0
+    assert {name: (project / name).read_text() for name in before} == before
+
+
+def test_with_every_target_a_skill_has_the_same_bytes_for_each(project):
+    render(
+        project.root, "name: probe\nskills: {notes: {description: D, text: Use $1., hidden: true}}"
+    )
+    targets = [word for name in ("claude", "opencode", "cave") for word in ("--target", name)]
+    assert project.packs("render", *targets).code == 0
+    copies = [project / host / "skills/notes/SKILL.md" for host in (".claude", ".opencode")]
+    assert copies[0].read_bytes() == copies[1].read_bytes()
+    assert not (project / ".claude/commands/notes.md").exists()
+
+
+def test_servers_keep_their_references_and_only_our_own_are_approved(project):
+    servers = (
+        "mcp: {docs: {command: [srv, -v], env: {T: '${TOKEN}'}}, web: {url: 'http://127.0.0.1/m'}}"
+    )
+    render(project.root, PACK + servers)
+    found = json.loads((project / ".mcp.json").read_bytes())["mcpServers"]
+    assert found["docs"] == {"command": "srv", "args": ["-v"], "env": {"T": "${TOKEN}"}}
+    assert found["web"] == {"type": "http", "url": "http://127.0.0.1/m"}
+    assert settings(project)["enabledMcpjsonServers"] == ["probe"]
+
+
+def test_an_agent_has_the_hosts_tools_and_the_mapped_model(project):
+    pack = "name: probe\nagents: {a: {description: 'x: y', text: T, model: small, tools: [read, edit]}}"
+    render(project.root, pack, config="models: {small: {claude: haiku}}")
+    fields = parse((project / ".claude/agents/a.md").read_text(), "").fields
+    assert fields == {
+        "name": "a",
+        "description": "x: y",
+        "tools": "Read, Edit, NotebookEdit",
+        "model": "haiku",
+    }
+
+
+@pytest.mark.parametrize(
+    ("body", "text", "names"),
+    [
+        ("$2 and $ARGUMENTS", "$arg2 and $ARGUMENTS", ["arg1", "arg2"]),
+        ("$1_test.py", "$ARGUMENTS[0]_test.py", []),
+        ("costs $10, $0", "costs \\$10, \\$0", []),
+        ("$1 $argv", "$arg_1 $argv", ["arg_1"]),
+    ],
+)
+def test_arguments_count_from_one(body, text, names):
+    assert translate_arguments(body) == (text, names)
+
+
+@given(st.text("$012a[ \n"))
+def test_a_body_with_no_numbered_argument_only_gains_escapes(body):
+    text, names = translate_arguments(body)
+    if not names and "$ARGUMENTS" not in text:
+        assert text.replace("\\", "") == body
+
+
+def test_what_the_host_will_ignore_is_reported(project, home):
+    write(home, {".claude/commands/loud.md": "Mine"})
+    notes = "\n".join(render(project.root, files={SETTINGS: "{ // mine\n}"}).notes)
+    assert "~/.claude/commands/loud.md is used in place of the project's /loud" in notes
+    assert "settings.json is not plain JSON" in notes
+
+
+def test_a_broken_runtime_exits_2_only_for_a_guarded_call(project):
+    render(project.root)
+    (project / ".packs/run.py").write_text("import sys; sys.exit(2)")
+    blocking = {
+        (event, group.get("matcher"))
+        for event, groups in settings(project)["hooks"].items()
+        for group in groups
+        if run_line(group["hooks"][0]["command"], project.root, {}).returncode == 2
+    }
+    assert blocking == {("PreToolUse", "^(Bash|PowerShell|Monitor|Read)$")}
+
+
+def test_a_hook_stands_aside_only_for_its_own_host_process(project):
+    render(project.root)
+    line = settings(project)["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    message = {"hook_event_name": "SessionStart", "source": "compact", "session_id": "s"}
+    for mod, pid, answers in (("7", "7", False), ("7", "8", True), ("", "", True)):
+        done = run_line(line, project.root, message, PACKS_MOD=mod, CLAUDE_PID=pid)
+        assert ("ALWAYS-RULE" in done.stdout) == answers
+
+
+def test_the_users_status_line_outlives_the_runtime(project):
+    own = {"statusLine": {"type": "command", "command": """printf '%s' "it's" $(wc -c)"""}}
+    render(project.root, STATUS, files={SETTINGS: json.dumps(own)})
+    line = settings(project)["statusLine"]["command"]
+    assert run_line(line, project.root, {}).stdout == "it's2\nBADGE\n"
+    shutil.rmtree(project / ".packs")
+    assert run_line(line, project.root, {}).stdout == "it's2\n"
+
+
+def test_doctor_finds_what_switches_the_rules_off(project, monkeypatch):
+    monkeypatch.setenv("CLAUDE_BIN", "absent")
+    render(project.root)
+
+    def faults():
+        return [
+            found.text for found in Claude().diagnose(project.bundle()) if found.level == "fault"
+        ]
+
+    assert faults() == []
+    project.write({".claude/settings.local.json": '{"disableAllHooks": true}'})
+    (project / SHIM / "launch.sh").write_text("echo broken >&2; exit 1")
+    launcher, disabled = faults()
+    assert "did not answer: broken" in launcher
+    assert "disableAllHooks" in disabled

@@ -1,0 +1,166 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agentpacks.targets.claude.wire import handle, usage
+from agentpacks.targets.claude.wire.hook import CONTEXT_LIMIT, take
+from agentpacks.targets.claude.wire.mentions import mentioned_files
+from agentpacks.targets.claude.wire.status import facts
+from agentpacks.targets.claude.wire.tools import succeeded, text_of, with_text
+
+
+@pytest.fixture
+def host(project):
+    """Gives the pack these rules, and returns a function that sends it a hook's input."""
+
+    def load(rules):
+        runtime = project.team(f"name: team\nrules: {rules}").runtime()
+        base = {"session_id": "s", "cwd": str(project.root)}
+        return lambda event, **fields: handle({**base, "hook_event_name": event, **fields}, runtime)
+
+    return load
+
+
+def test_no_objection_grants_nothing(host):
+    send = host("{a: {on: tool.before, when: {runs: rm}, deny: No.}}")
+    assert send("PreToolUse", tool_name="Bash", tool_input={"command": "ls"}) == {}
+
+
+@pytest.mark.parametrize("name", ["Bash", "PowerShell", "Monitor"])
+def test_every_tool_that_runs_a_line_is_the_shell(host, name):
+    send = host("{a: {on: tool.before, when: {runs: rm}, deny: No.}}")
+    reply = send("PreToolUse", tool_name=name, tool_input={"command": "rm x"})
+    assert reply["hookSpecificOutput"]["permissionDecision"] == "deny"
+
+
+def test_a_rewrite_keeps_the_hosts_other_keys(host):
+    send = host("{a: {on: tool.before, when: {tool: [edit, agent]}, rewrite: {input.new: Z}}}")
+    given = {"file_path": "/a", "old_string": "x", "new_string": "y", "replace_all": True}
+    reply = send("PreToolUse", tool_name="Edit", tool_input=given)
+    assert reply["hookSpecificOutput"]["updatedInput"] == {**given, "new_string": "Z"}
+
+
+def test_the_main_session_is_no_subagent_under_the_agent_flag(host):
+    send = host("{a: {on: tool.before, when: {agent: true}, deny: No.}}")
+    call = {"tool_name": "Read", "tool_input": {"file_path": "a"}, "agent_type": "auditor"}
+    assert send("PreToolUse", **call) == {}
+    assert send("PreToolUse", **call, agent_id="1") != {}
+
+
+def test_only_typed_text_is_a_prompt(host):
+    send = host("{a: {on: prompt, notify: 'heard ${event.name}'}}")
+    assert send("UserPromptSubmit", prompt="<task-notification>\n") == {}
+    assert send("UserPromptSubmit", prompt="wake up", source="loop_wakeup") == {}
+    assert send("UserPromptSubmit", prompt="/a:b\nc") == {"systemMessage": "heard a:b"}
+    assert send("UserPromptSubmit", prompt="/usr/bin is gone")["systemMessage"].strip() == "heard"
+
+
+def test_a_turn_that_the_host_began_does_not_end_the_users_again(host):
+    send = host("{a: {on: turn.end, notify: ended}}")
+    send("UserPromptSubmit", prompt="go")
+    assert send("Stop", background_tasks=[{"type": "shell"}]) == {"systemMessage": "ended"}
+    send("UserPromptSubmit", prompt="<task-notification>")
+    assert send("Stop") == {}
+
+
+def test_a_failure_is_known_only_from_an_exit_code(host):
+    send = host("{a: {on: tool.after, when: {ok: false}, notify: '${event.output}'}}")
+    call = {"tool_name": "Bash", "tool_input": {"command": "pytest"}}
+    assert send("PostToolUseFailure", **call, error="Exit code 1\nboom") == {
+        "systemMessage": "boom"
+    }
+    assert send("PostToolUseFailure", **call, error="Exit code 130", is_interrupt=True) == {}
+    assert send("PostToolUseFailure", **call, error="Could not start") == {}
+
+
+@pytest.mark.parametrize(
+    ("response", "ok"),
+    [
+        ({"stdout": ""}, True),
+        ({"stdout": "", "backgroundTaskId": "b1"}, None),
+        ({"stdout": "", "returnCodeInterpretation": "No matches found"}, False),
+    ],
+)
+def test_success_of_a_command(response, ok):
+    assert succeeded("Bash", response) is ok
+
+
+@given(st.sampled_from(["read", "grep", "glob", "fetch", "mcp"]), st.text())
+def test_a_replaced_output_reads_back(tool, text):
+    assert text_of(tool, with_text(tool, {}, text)) == text
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(["a", "😀", "line\n"]), st.integers(1, 15_000)), max_size=4)
+)
+def test_instructions_pass_in_parts_that_fit_and_nothing_is_lost(shapes):
+    texts = rest = [piece * times for piece, times in shapes]
+    sent = []
+    while rest:
+        now, rest = take(rest, CONTEXT_LIMIT)
+        assert 0 < len("\n\n".join(now).encode("utf-16-le")) <= 2 * CONTEXT_LIMIT
+        sent += now
+    assert "".join(sent) == "".join(texts)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "names"),
+    [
+        ("@.env", [".env"]),
+        ("see @.env?! and @sub/../a", [".env", "a"]),
+        ('@"a b#L3" @.env#L1-2', ["a b", ".env"]),
+        ("日本語。@.env。", [".env"]),
+        ("me@a (@a) `@a` @missing @sub", []),
+    ],
+)
+def test_mentions_are_found_as_the_host_finds_them(project, prompt, names):
+    project.write({".env": "", "a": "", "a b": "", "sub/x": ""})
+    assert mentioned_files(prompt, str(project.root)) == [str(project / name) for name in names]
+
+
+@given(st.text('@"#/~. \n\0é'))
+def test_no_prompt_breaks_the_search_for_mentions(prompt):
+    assert mentioned_files(prompt, "/absent") == []
+
+
+def line(number, output=7):
+    counts = {"input_tokens": 100, "output_tokens": output}
+    message = {"id": f"m{number}", "model": "m", "usage": counts}
+    return (
+        json.dumps({"type": "assistant", "timestamp": f"T{number:09}", "message": message}) + "\n"
+    )
+
+
+def test_usage_counts_a_message_once_by_its_last_line(tmp_path):
+    path = tmp_path / "t.jsonl"
+    junk = '{"usage": "assistant"}\n["usage", "assistant"]\n"usage" "assistant"\n'
+    path.write_text(line(1, 1) + line(1) + junk + line(2)[:30])
+    spent, mark = usage.read(str(path), {})
+    assert (spent["input"], spent["output"], spent["model"]) == (100, 7, "m")
+    with path.open("a") as file:
+        file.write(line(2)[30:] + line(1) + line(3))
+    spent, mark = usage.read(str(path), mark)
+    assert spent["input"] == 200
+    path.write_text(line(3) + line(4))
+    assert usage.read(str(path), mark)[0]["input"] == 100
+
+
+def test_a_resumed_session_never_reads_its_old_transcript(host, tmp_path, monkeypatch):
+    send = host("{a: {on: turn.end, notify: '${event.usage.input}'}}")
+    (path := tmp_path / "t.jsonl").write_text(line(1) * 1000)
+    send("SessionStart", source="resume", transcript_path=str(path))
+    with path.open("a") as file:
+        file.write(line(2))
+    parsed, parse = [], usage._reply_in
+    monkeypatch.setattr(usage, "_reply_in", lambda data: parsed.append(data) or parse(data))
+    assert send("Stop", transcript_path=str(path)) == {"systemMessage": "100"}
+    assert len(parsed) == 1
+
+
+def test_facts_leave_out_what_the_host_does_not_know_yet(monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    limits = {"five_hour": {"used_percentage": 12, "resets_at": 99}}
+    message = {"context_window": {"used_percentage": None}, "rate_limits": limits}
+    assert facts(message) == {"quota": {"five_hour": {"used": 12, "resets_at": 99}}, "color": True}
