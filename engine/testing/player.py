@@ -69,6 +69,8 @@ class Player:
             self.stage.model.side.extend(step.side)
         self.stage.answer = step.answer
         calls = [self._complete(part.call) for part in step.parts if part.call]
+        for server in {call.server for call in calls if call.server}:
+            self.stage.stub_server(server, [*calls, *self.scenario.calls])
         witness = Witness(self.stage, self.scenario.pack, step, calls)
         self._act(step, calls)
         if step.call and step.call.tool == "agent" and not witness.expects("decision", "ran"):

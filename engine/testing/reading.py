@@ -21,7 +21,7 @@ _ACTS_ALONE: tuple[str, ...] = ("agent", "files", "programs")
 _MODELS = ("reply", "parallel", "agent", *schema.TOOLS)
 # Keys that mean something only beside certain others.
 _COMPANIONS: Mapping[str, Iterable[str]] = {
-    "real": ("shell",),
+    "real": ("shell", "mcp"),
     "result": ("shell", "fetch", "mcp"),
     "input": tuple(schema.TOOLS),
     "prompt": ("agent",),
@@ -139,6 +139,10 @@ class _Reader:
     def _call(self, tool: str, spec: Json, place: Place) -> Call:
         value, extra = spec[tool], spec.get("input", {})
         result = _result(spec["result"]) if "result" in spec else None
+        if spec.get("real") and result:
+            self._report.add(place.at("result"), "A `real` call has its own. Remove one of them.")
+        if tool in ("shell", "mcp") and not spec.get("real"):
+            result = result or Result("Done." * (tool == "mcp"))
         if tool == "agent":
             return Call(tool, {key: spec[key] for key in TOOL_INPUTS[tool] if key in spec})
         if tool == "mcp":
@@ -149,12 +153,6 @@ class _Reader:
             self._report.accepts(given[key], TEXT, place.at("input", key))
         if tool == "edit" and ("old" in given) != ("new" in given):
             self._report.add(place.at(tool), "Give both `old` and `new`, or neither.")
-        if spec.get("real") and result:
-            self._report.add(
-                place.at("result"), "A `real` command has its own. Remove one of them."
-            )
-        if tool == "shell" and not spec.get("real"):
-            result = result or Result()
         return Call(tool, {"content": "text\n", **given} if tool == "write" else given, result)
 
     def _files(self, spec: Json, place: Place) -> dict[str, str | None]:
@@ -168,6 +166,8 @@ class _Reader:
 
     def _check(self, step: Step, expect: Json, place: Place) -> Check:
         needs = set(as_list(expect.pop("needs", None)))
+        for key in (key for key, value in (place.written or {}).items() if value is None):
+            self._report.add(place.at(key), "It is empty. Quote text that starts with `#`.")
         if not expect and not self._report.covers(place):
             self._report.add(place, "It is empty. Fill it in, or remove it.")
         for key, value in expect.items():
@@ -250,8 +250,8 @@ def _why_offline(spec: Json, steps: Iterable[Step]) -> str:
     """A real host whose guard was broken would carry these calls out."""
     for step in _flat(steps):
         call = step.call
-        if call and (call.tool == "fetch" or (call.tool == "mcp" and call.result)):
-            return f"A real host cannot be given the result of `{step.label}`."
+        if call and call.tool == "fetch":
+            return f"`{step.label}` would use the network."
         if call and call.tool != "mcp" and _is_outside(str(call.input.get("path", "."))):
             return f"`{step.label}` leaves the test's folders."
     return "" if spec.get("live", True) else "It is marked `live: false`."

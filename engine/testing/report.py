@@ -39,7 +39,7 @@ class Verdict:
 
     @property
     def details(self) -> str:
-        return f"{self.place}: {self.message}\n{self.evidence}".rstrip()
+        return _printable(f"{self.place}: {self.message}\n{self.evidence}".rstrip())
 
 
 def transcript(request: Request) -> str:
@@ -108,17 +108,17 @@ def _totals(verdicts: Sequence[Verdict]) -> dict[str, str]:
 def _case(verdict: Verdict) -> ElementTree.Element:
     case = ElementTree.Element(
         "testcase",
-        name=_xml(verdict.scenario.name),
+        name=_printable(verdict.scenario.name),
         classname=f"{verdict.scenario.pack}.{verdict.host}",
         time=f"{verdict.seconds:.3f}",
     )
     if verdict.status != "pass":
         tag = {"fail": "failure", "error": "error"}.get(verdict.status, "skipped")
-        child = ElementTree.SubElement(case, tag, message=_xml(verdict.message))
-        child.text = _xml(verdict.details)
+        child = ElementTree.SubElement(case, tag, message=_printable(verdict.message))
+        child.text = verdict.details
     return case
 
 
-def _xml(text: str) -> str:
-    """XML has no way to write most control characters, and hosts print colour codes."""
+def _printable(text: str) -> str:
+    """Hosts print control codes, which a terminal would obey and XML cannot hold."""
     return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)

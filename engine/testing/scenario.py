@@ -75,5 +75,9 @@ class Scenario:
         return self.place.problem("").line
 
     @property
+    def calls(self) -> list[Call]:
+        return [part.call for step in self.steps for part in step.parts if part.call]
+
+    @property
     def pack(self) -> str:
         return self.subject.name

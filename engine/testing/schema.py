@@ -95,13 +95,17 @@ STEP: dict[str, Rules] = {
     "needs": NEEDED,
 }
 
+_VARIABLE = {
+    "regex": r"(?!(HOME|SHELL)$)[A-Za-z_]\w*",
+    "meta": "Name a variable other than HOME and SHELL, which keep the test harmless.",
+}
 SCENARIO: dict[str, Rules] = {
     "description": TEXT,
     "options": {"type": "dict"},
     "packs": by_name(PACK_CHOICE),
     "files": FILES,
     "git": FLAG,
-    "env": _named(WORD),
+    "env": {**_named(WORD), "keysrules": _VARIABLE},
     "programs": PROGRAMS,
     "live": FLAG,
     "needs": NEEDED,

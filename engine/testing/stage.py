@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shlex
@@ -16,6 +17,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from agentpacks.engine.runtime import places
 from agentpacks.engine.testing.conversation import Call, Native, Request, Result, Scripted
 from agentpacks.engine.testing.driver import Driver, Session
 from agentpacks.engine.testing.lines import python
@@ -150,6 +152,18 @@ class Stage:
         """Put a program with a fixed result first on PATH, for the packs' own tools to find."""
         body = f"printf %s {shlex.quote(result.output)}\nexit {result.exit}"
         self._script(self.bin / program, body)
+
+    def stub_server(self, name: str, calls: Sequence[Call]) -> tuple[str, ...]:
+        """The command of an MCP server that answers with the result of the first matching call."""
+        table = self.scratch / f"{places.file_name(name, name)}.json"
+        rows = [
+            {"name": call.method, "input": call.input, **call.result._asdict()}
+            for call in calls
+            if call.server == name and call.result
+        ]
+        table.with_suffix(".new").write_text(json.dumps(rows), encoding="utf-8")
+        table.with_suffix(".new").replace(table)
+        return python(), "-I", "-S", str(Path(__file__).with_name("stub_server.py")), str(table)
 
     def spawn(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> Process:
         """Start a child in `cwd`, with `env` added to the stage's."""

@@ -17,15 +17,18 @@ from agentpacks.engine.errors import InputError, Problem
 from agentpacks.engine.model.document import shown
 from agentpacks.engine.model.project import load_project
 from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.model.types import Server
 from agentpacks.engine.model.validate import Report
 from agentpacks.engine.render import pipeline
 from agentpacks.engine.render.bundle import Bundle
 from agentpacks.engine.render.compile import compile_bundle
-from agentpacks.engine.testing.conversation import Json
+from agentpacks.engine.testing.conversation import Call, Json, Result
 from agentpacks.engine.testing.driver import Driver
 from agentpacks.engine.testing.process import HostError
 from agentpacks.engine.testing.scenario import Scenario
 from agentpacks.engine.testing.stage import Stage
+
+_PROBE = "echo 'it ran' > probe"
 
 
 class Workshop:
@@ -36,6 +39,8 @@ class Workshop:
         self._folder = Path(self._temporary.name).resolve()
         self._bundles: dict[tuple[str, tuple[str, ...]], Bundle] = {}
         self._lock = threading.Lock()
+        self._proving: dict[str, threading.Lock] = {}
+        self._stubs_hold: dict[str, bool] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -54,35 +59,66 @@ class Workshop:
                 self._bundle(scenario)
         report.raise_any()
 
+    @contextmanager
+    def stage(self, scenario: Scenario, driver: Driver) -> Iterator[Stage]:
+        if driver.live and any(call.tool == "shell" and call.result for call in scenario.calls):
+            self._prove_stubs(driver)
+        with self._bare_stage(driver) as stage:
+            stage.env |= scenario.env
+            stage.write(scenario.files)
+            for program, result in scenario.programs.items():
+                stage.stub(program, result)
+            self._render(stage, _with_stub_servers(self._bundle(scenario), scenario, stage))
+            if scenario.git:
+                _commit(stage)
+            yield stage
+
     def _bundle(self, scenario: Scenario) -> Bundle:
-        config, names = _config(scenario), (*scenario.packs, scenario.pack)
+        try:
+            return self._compile(_config(scenario), (*scenario.packs, scenario.pack))
+        except InputError as error:
+            ours = shown(Scope(self._folder).config_file)
+            problems = (_blame(scenario, p) if p.file == ours else p for p in error.problems)
+            raise InputError(*problems) from None
+
+    def _compile(self, config: str, names: tuple[str, ...]) -> Bundle:
         scope = Scope(self._folder)
         with self._lock:
             if (config, names) not in self._bundles:
                 scope.config_file.write_text(config, encoding="utf-8")
-                try:
-                    self._bundles[config, names] = compile_bundle(load_project(scope, only=names))
-                except InputError as error:
-                    problems = (_blame(p, scenario, scope) for p in error.problems)
-                    raise InputError(*problems) from None
+                self._bundles[config, names] = compile_bundle(load_project(scope, only=names))
             return self._bundles[config, names]
 
     @contextmanager
-    def stage(self, scenario: Scenario, driver: Driver) -> Iterator[Stage]:
-        with tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as folder:
-            project = Path(folder, "project")
-            project.mkdir()
-            with Stage(driver, project, Path(folder, "home")) as stage:
-                stage.bundle = replace(self._bundle(scenario), scope=Scope(project))
-                stage.env |= scenario.env
-                stage.write(scenario.files)
-                for program, result in scenario.programs.items():
-                    stage.stub(program, result)
-                pipeline.render_bundle(stage.bundle, [driver.target])
-                self._share_bytecode(stage)
-                if scenario.git:
-                    _commit(stage)
+    def _bare_stage(self, driver: Driver) -> Iterator[Stage]:
+        # Not beside our packs.yaml, which would mark a project around this one.
+        with tempfile.TemporaryDirectory(prefix="packs-", ignore_cleanup_errors=True) as folder:
+            Path(folder, "project").mkdir()
+            with Stage(driver, Path(folder, "project"), Path(folder, "home")) as stage:
                 yield stage
+
+    def _render(self, stage: Stage, bundle: Bundle) -> None:
+        stage.bundle = replace(bundle, scope=Scope(stage.project))
+        pipeline.render_bundle(stage.bundle, [stage.driver.target])
+        self._share_bytecode(stage)
+
+    def _prove_stubs(self, driver: Driver) -> None:
+        """Another version of a host may start its shell in another way, and run what it is given.
+
+        So before the first scripted line, a harmless one is tried.
+        """
+        with self._proving.setdefault(driver.name, threading.Lock()):
+            if driver.name not in self._stubs_hold:
+                with self._bare_stage(driver) as stage:
+                    self._render(stage, self._compile("packs: {}", ()))
+                    stage.say("Start.", Call("shell", {"command": _PROBE}, Result()))
+                    ran = [use.ran for use in stage.model.uses]
+                    self._stubs_hold[driver.name] = ran == [_PROBE] and not stage.text("probe")
+        if not self._stubs_hold[driver.name]:
+            raise HostError(
+                f"{driver.name} did not hand a trial line to the stub shell, so scripted commands "
+                "might really run. None was played. Use a version that the target is tested with."
+            )
 
     def _share_bytecode(self, stage: Stage) -> None:
         """Compiling the runtime would take most of an offline scenario's time.
@@ -111,12 +147,22 @@ def _config(scenario: Scenario) -> str:
     return json.dumps({"packs": packs}, ensure_ascii=False)
 
 
-def _blame(problem: Problem, scenario: Scenario, scope: Scope) -> Problem:
+def _blame(scenario: Scenario, problem: Problem) -> Problem:
     """What is wrong in the `packs.yaml` that we wrote came from the scenario."""
-    if problem.file != shown(scope.config_file):
-        return problem
     keys = problem.key.removeprefix(f"packs.{scenario.pack}").split(".")
     return scenario.place.at(*filter(None, keys)).problem(problem.message)
+
+
+def _with_stub_servers(bundle: Bundle, scenario: Scenario, stage: Stage) -> Bundle:
+    """A server is started only if a step says `real`. Each other that is called is a stub."""
+    exposing = {tool.pack for tool in bundle.tools}
+    calls = [call for call in scenario.calls if call.server and call.server not in exposing]
+    real = {call.server for call in calls if call.result is None}
+    stubs = [
+        Server(name, scenario.pack, stage.stub_server(name, calls))
+        for name in sorted({call.server for call in calls} - real)
+    ]
+    return replace(bundle, servers=(*(s for s in bundle.servers if s.name in real), *stubs))
 
 
 def _commit(stage: Stage) -> None:
