@@ -38,6 +38,10 @@ class Runtime:
         self._announced: set[str] = set()
         self._reported: set[str] = set()
 
+    def at(self, root: str) -> Runtime:
+        """For a host that moves a session into another worktree of the project."""
+        return self._with(_root=root)
+
     def as_host(self, host: Host) -> Runtime:
         return self._with(host=host)
 
