@@ -80,8 +80,9 @@ def _show(verdicts: Sequence[Verdict], hosts: Sequence[str]) -> None:
     notes += [
         f"{_title(v)} is offline only. {v.message}" for v in verdicts if v.status == "offline"
     ]
+    notes += [f"{_title(v)} logged: {e}" for v in verdicts if not v.is_bad for e in v.errors]
     for note in dict.fromkeys(notes):
-        print(paint("note:", "yellow"), note)
+        print(paint("note:", "yellow"), brief(note, 400))
     # What goes wrong in the same way on several hosts, or for want of one host, is told once.
     alike: dict[tuple[str, str], list[Verdict]] = {}
     for verdict in verdicts:

@@ -58,7 +58,7 @@ class Choices:
         for folder in (cwd, *(parent for parent in cwd.parents if parent.is_relative_to(root))):
             if (folder / "pack.yaml").is_file():
                 return [folder]
-        return self.folders.values()
+        return [folder for folder in self.folders.values() if (folder / "pack.yaml").is_file()]
 
     def _path(self, word: str) -> Path:
         known = {**plugins.pack_folders(), **self.folders}

@@ -36,7 +36,7 @@ class Witness:
         self._offered = model.requests[-1].tools if model.requests else {}
         self._received, self._uses = len(model.received), len(model.uses)
         self._shown, self._asks = len(stage.shown), len(stage.asks)
-        self._logged = len(records.log(stage))
+        self._logged = records.log_size(stage)
         paths = [call.input["path"] for call in calls if call.tool in ("read", "write", "edit")]
         self._before = {path: stage.text(path) for path in paths}
 
@@ -167,7 +167,7 @@ class Witness:
     def _ruling(self, use: Use | None) -> Json:
         """The runtime's own verdict. It is believed only where the host is seen to follow it."""
         others = {other.id for other in self.stage.model.uses if other is not use}
-        entries = [e for e in records.log(self.stage)[self._logged :] if e.get("id") not in others]
+        entries = [e for e in records.log(self.stage, self._logged) if e.get("id") not in others]
         objections = (e for word in ("deny", "ask") for e in entries if e.get("decision") == word)
         return next(objections, {"decision": "allow"})
 

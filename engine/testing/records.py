@@ -15,9 +15,22 @@ from agentpacks.engine.testing.conversation import Json
 from agentpacks.engine.testing.stage import Stage
 
 
-def log(stage: Stage) -> list[Json]:
-    path = _on(stage, runtime_log.path_for(str(stage.project)))
-    return runtime_log.parse(path.read_bytes().splitlines()) if path.exists() else []
+def log_size(stage: Stage) -> int:
+    path = _log_path(stage)
+    return path.stat().st_size if path.exists() else 0
+
+
+def log(stage: Stage, since: int = 0) -> list[Json]:
+    """The entries after an earlier `log_size`."""
+    if not (size := log_size(stage)):
+        return []
+    with _log_path(stage).open("rb") as file:
+        file.seek(since if since <= size else 0)  # a full log has been started anew
+        return runtime_log.parse(file)
+
+
+def _log_path(stage: Stage) -> Path:
+    return _on(stage, runtime_log.path_for(str(stage.project)))
 
 
 def errors(stage: Stage) -> list[str]:

@@ -28,6 +28,7 @@ class Verdict:
     message: str = ""
     evidence: str = ""
     limits: dict[str, str] = field(default_factory=dict)
+    errors: list[str] = field(default_factory=list)  # of rules and tools, which no host stops for
 
     @property
     def is_bad(self) -> bool:
@@ -39,7 +40,9 @@ class Verdict:
 
     @property
     def details(self) -> str:
-        return _printable(f"{self.place}: {self.message}\n{self.evidence}".rstrip())
+        errors = [f"The runtime logged: {error}" for error in self.errors[-3:]]
+        parts = [f"{self.place}: {self.message}", self.evidence, *errors]
+        return _printable("\n".join(filter(None, parts)))
 
 
 def transcript(request: Request) -> str:
@@ -78,6 +81,7 @@ def as_json(verdicts: Sequence[Verdict]) -> list[Json]:
             "message": verdict.message,
             "evidence": verdict.evidence,
             "limits": verdict.limits,
+            "errors": verdict.errors,
         }
         for verdict in verdicts
     ]

@@ -63,6 +63,7 @@ def _play_on(stage: Stage, verdict: Verdict) -> set[str]:
         verdict.line = error.line if isinstance(error, Mismatch) else step.line
         verdict.message = f"{step.label}\n{error}"
         verdict.evidence = "\n".join(_evidence(stage, player))
+    verdict.errors = records.errors(stage)
     return player.limits
 
 
@@ -73,6 +74,3 @@ def _evidence(stage: Stage, player: Player) -> Iterator[str]:
     if stage.shown:
         yield "The user was last shown:"
         yield from (f"  {text[:600]!r}" for text in stage.shown[-3:])
-    if errors := records.errors(stage):
-        yield "The runtime's errors:"
-        yield from (f"  {error}" for error in errors[-3:])

@@ -81,4 +81,4 @@ def test_each_wrong_expectation_fails_and_says_why(cells):
         "needs"
     }
     assert "tool| Stopped." in cells[0]["evidence"]
-    assert "team.broken failed: KeyError" in cells[-1]["evidence"]
+    assert "team.broken failed: KeyError" in cells[-1]["errors"][0]
