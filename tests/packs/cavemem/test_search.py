@@ -1,0 +1,64 @@
+import random
+
+import pytest
+
+from agentpacks.packs.cavemem import search as searching
+from agentpacks.packs.cavemem.settings import Settings
+from agentpacks.packs.cavemem.store import opened
+from support.cavemem import record
+
+TEXTS = [
+    "renamed getUserName in src/auth/login_form.py",
+    "TypeError: 'NoneType' object is not subscriptable",
+    "authentication against the database was failing",
+    "修复了数据库连接池的泄漏",
+    "parseHTTPResponse broke in commit 3f786850e387",
+    "the café uses a ?? b",
+    "a user with no name",
+    "to be or not to be",
+]
+
+
+@pytest.fixture
+def find():
+    with opened(Settings(), write=True) as store:
+
+        def find(query, more=()):
+            with store.writing():
+                store.add(more)
+            return [hit["snippet"] for hit in searching.search(store, query, "/p", 10)]
+
+        find("", [record(n, text, session=str(n)) for n, text in enumerate(TEXTS)])
+        yield find
+
+
+@pytest.mark.parametrize(
+    ("wanted", "queries"),
+    [
+        (0, ["getUserName", "get_user_name", "getusername", "getUser", "auth/login", "form.py"]),
+        (1, ["'NoneType' object is not", "typeerror", "subscript"]),
+        (2, ["authenticate", "databases fail", "authent", "thentica", "database unheardof"]),
+        (3, ["数据库", "连接池", "漏", "连接池泄漏"]),
+        (4, ["http response", "3f78685"]),
+        (5, ["cafe", "CAFÉ", "??"]),
+        (6, ["user with no name"]),
+        (7, ["not to be"]),
+    ],
+)
+def test_finds_what_a_programmer_types(find, wanted, queries):
+    assert {query: find(query)[:1] for query in queries} == {q: [TEXTS[wanted]] for q in queries}
+
+
+def test_no_query_is_an_error(find):
+    pieces = [*"\"'*^:(){}-+_%!\\\0 \ud800\u0301数İ²", "AND", "NEAR", "NOT", "user", "text:"]
+    chance = random.Random(1)
+    for _ in range(300):
+        assert set(find("".join(chance.choices(pieces, k=chance.randrange(8))))) <= set(TEXTS)
+    assert find("%") == find("zzz") == []
+
+
+def test_an_old_match_of_common_words_beats_newer_partial_ones(find, monkeypatch):
+    monkeypatch.setattr(searching, "POSTINGS", 40)
+    texts = ["green and red"] + ["red red", "green green"] * 300
+    more = [record(100 + n, text, session=f"n{n // 10}") for n, text in enumerate(texts)]
+    assert find("red green", more)[0] == "green and red"

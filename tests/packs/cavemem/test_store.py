@@ -1,0 +1,153 @@
+import random
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from agentpacks.packs.cavemem.settings import Settings
+from agentpacks.packs.cavemem.store import opened
+from support.cavemem import Recorded, files_holding, record, run
+
+WRITER = """
+import sys
+from types import SimpleNamespace
+from agentpacks.engine.runtime.api import Event, Host
+from agentpacks.packs.cavemem import capture
+root, name, count = sys.argv[1:]
+ctx = SimpleNamespace(root=root, cwd=root, session=name, options={"exclude": []}, host=Host("t"), dry_run=False)
+for n in range(int(count)):
+    capture.record(Event("prompt" if n % 50 else "turn.end", prompt="same", reply="same"), ctx)
+    print(flush=True)
+"""
+
+
+def writer(project, name, count):
+    words = [sys.executable, "-c", WRITER, str(project.root), str(name), str(count)]
+    return subprocess.Popen(words, stdout=subprocess.PIPE)
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        db.execute(statement)
+
+
+def count():
+    with opened(Settings(), write=True) as store:
+        return store.value("SELECT count(*) FROM observations")
+
+
+@pytest.mark.slow
+def test_sixteen_writers_lose_nothing(project):
+    for process in [writer(project, n, 1000) for n in range(16)]:
+        process.communicate()
+        assert process.returncode == 0
+    assert count() == 16_000
+    assert run(project, "doctor").code == 0
+
+
+@pytest.mark.slow
+def test_killed_writers_leave_a_sound_store(project):
+    chance, finished = random.Random(1), 0
+    for wave in range(3):
+        for process in [writer(project, f"{wave}-{n}", 5000) for n in range(4)]:
+            process.stdout.readline()
+            time.sleep(chance.random() / 10)
+            process.kill()
+            finished += 1 + process.stdout.read().count(b"\n")
+            process.communicate()
+    assert finished <= count() <= finished + 12
+    assert run(project, "doctor").code == 0
+
+
+def foreign(path):
+    path.unlink()
+    sql(path, "CREATE TABLE sessions (id)")
+
+
+@pytest.mark.parametrize(
+    ("named", "spoil"),
+    [
+        ("foreign", foreign),
+        ("corrupt", lambda path: path.write_bytes(path.read_bytes()[:100] + b"\xff" * 90_000)),
+        ("corrupt", lambda path: path.write_bytes(b"plain text")),
+        ("read-only", lambda path: path.chmod(0o400)),
+        ("newer", lambda path: sql(path, "PRAGMA user_version = 2")),
+    ],
+)
+def test_an_unusable_store_is_named_and_left_alone(session, project, store_file, named, spoil):
+    session.turn("first", "reply")
+    spoil(store_file)
+    before = store_file.read_bytes()
+    later = session.other("later")
+    later.told()
+    assert later.send("turn.end", reply="kept for later").notices == []
+    ran = run(project, "doctor")
+    assert ran.code == 1 and named in ran.out and str(store_file) in ran.out
+    assert store_file.read_bytes() == before
+    store_file.unlink()
+    assert session.stored() == ["kept for later"]
+
+
+@pytest.mark.slow
+def test_a_locked_store_is_read_and_catches_up(session, project, store_file):
+    session.turn("first", "reply")
+    with closing(sqlite3.connect(store_file)) as db:
+        db.execute("BEGIN EXCLUSIVE")
+        session.turn("second", "answer")
+        assert "first" in session.other("later").told()
+        assert "locked" in run(project, "doctor").out
+    assert session.stored() == ["first", "reply", "second", "answer"]
+
+
+@pytest.mark.parametrize("choice", [["1"], ["--id", "1"], ["--session", "one"], ["--project"]])
+def test_forgotten_text_is_gone_from_every_file(session, project, home, store_file, choice):
+    session.turn("the quokkaword plan " + "pad " * 3000, "reply")
+    session.send("session.end")
+    with opened(Settings(), write=True) as store, store.writing():
+        store.add(record(n, f"other project {n}") for n in range(200))
+    run(project, "report")
+    assert files_holding(home, "quokkaword")
+    with closing(sqlite3.connect(store_file)) as idle:  # keeps the log file in being
+        idle.execute("SELECT count(*) FROM sessions").fetchall()
+        assert run(project, "forget", *choice).code == 0
+        assert files_holding(home, "okkaword") == []
+    assert session.call("search", query="quokkaword") == []
+    assert count() >= 200 and run(project, "doctor").code == 0
+
+
+def test_forget_keeps_to_its_project_and_is_all_or_nothing(session, project):
+    session.turn("mine", "reply")
+    session.other("far", cwd="/").turn("theirs", "reply")
+    assert [run(project, "forget", *w).code for w in (["1", "3"], ["--session", "far"], [])] == [
+        1,
+        1,
+        2,
+    ]
+    assert count() == 4
+
+
+def test_prune_keeps_recent_sessions_and_facts(session, project):
+    here = str(project.root)
+    with opened(Settings(), write=True) as store, store.writing():
+        store.add(
+            [record(1, "old", here), record(2, "old fact", here, kind="fact"), record(3, "far")]
+        )
+    session.turn("new", "reply")
+    assert run(project, "prune", "--dry-run", "--json").json == {"removed": 1}
+    assert count() == 5
+    run(project, "prune")
+    assert (session.stored(), count()) == (["old fact", "new", "reply"], 4)
+
+
+def test_the_sample_of_version_1_opens_and_can_be_changed(project, home, store_file):
+    store_file.write_bytes(Path(__file__).with_name("version1.db").read_bytes())
+    store_file.chmod(0o600)
+    session = Recorded(project.write({"packs.yaml": "packs: {cavemem: {}}"})).other("x", cwd="/p")
+    assert [hit["id"] for hit in session.call("search", query="quokka name 连接")] == [1]
+    assert "Result: Renamed it." in session.told()
+    assert run(project, "forget", "1", "--all-projects").code == 0
+    assert files_holding(store_file.parent, "quokka") == []
