@@ -161,7 +161,9 @@ export class Client {
         // A child that died before any slow work is replaced, and its successor asked once more.
         const again = child.spoke ? ++lost < 2 : child.untried.length > 0
         if (error.repeatable && again) continue
-        throw new Error(`packs could not check this call: ${cause}. It needs Python 3.9 or later as python3; \`packs doctor\` says more.`)
+        throw new Error(
+          `packs could not check this call: ${cause}. It needs Python 3.9 or later as python3; \`packs doctor\` says more.`,
+        )
       }
     }
   }

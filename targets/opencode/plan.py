@@ -18,7 +18,7 @@ from agentpacks.targets.opencode.wire import bodies
 from agentpacks.targets.opencode.wire.names import KINDS, tool_name
 
 _SHIM = Path(__file__).with_name("shim")
-TERMINAL = "plugins/packs-ui/tui.tsx"
+TERMINAL = "plugins/packs-ui/tui.ts"
 # 2.x reloads a plugin when this file changes, so it has a digest of the others.
 _ENTRY = """// Written by `packs render` ({digest}). The code is in ../packs.
 import {{ plugin }} from "../packs/plugin.ts"
@@ -87,7 +87,7 @@ def plugin_files(prefix: str, values: dict[str, Any], entry: str) -> list[File]:
         *(File(f"{prefix}packs/{name}", (_SHIM / name).read_bytes()) for name in names),
         File(f"{prefix}packs/client.ts", line_client()),
         File(f"{prefix}packs/settings.json", _as_json(values)),
-        File(f"{prefix}{TERMINAL}", (_SHIM / "tui.tsx").read_bytes()),
+        File(f"{prefix}{TERMINAL}", (_SHIM / "tui.ts").read_bytes()),
     ]
 
 

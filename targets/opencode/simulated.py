@@ -99,7 +99,7 @@ class SimulatedSession(Simulation):
             return {}
         origin = {"session": thread.id or self.id, "root": self.id, "agent": thread.agent}
         place = {"version": self.version, "cwd": str(self.stage.cwd)}
-        return self.post({"hook": hook, **origin, **place, **fields})
+        return dict(self.post({"hook": hook, **origin, **place, **fields}))
 
 
 def _outcome(reply: Json) -> Outcome:

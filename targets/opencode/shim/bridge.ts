@@ -53,10 +53,17 @@ export class Bridge {
   servers() {
     const variable = (_, name, fallback = "") => process.env[name] || fallback
     // These are how `{{ pack.dir }}` starts in the user's scope, and in any other.
-    const place = (text) => (/^(~|\.packs)\//.test(text) ? join(text[0] === "~" ? homedir() : this.settings.root, text.replace(/^~/, "")) : text)
-    const fill = (_, value) => (typeof value === "string" ? place(value).replace(/\$\{(\w+)(?::-([^}]*))?\}/g, variable) : value)
+    const place = (text) =>
+      /^(~|\.packs)\//.test(text)
+        ? join(text[0] === "~" ? homedir() : this.settings.root, text.replace(/^~/, ""))
+        : text
+    const fill = (_, value) =>
+      typeof value === "string" ? place(value).replace(/\$\{(\w+)(?::-([^}]*))?\}/g, variable) : value
     const cwd = this.settings.scope === "project" ? this.settings.root : this.directory
-    return this.own("servers").map(([name, { config: server }]) => [name, { ...JSON.parse(JSON.stringify(server), fill), ...(server.command && { cwd }) }])
+    return this.own("servers").map(([name, { config: server }]) => [
+      name,
+      { ...JSON.parse(JSON.stringify(server), fill), ...(server.command && { cwd }) },
+    ])
   }
 
   async session(id) {
@@ -65,7 +72,8 @@ export class Bridge {
       const parent = info.parentID && (await this.session(info.parentID))
       const session = { id, root: parent ? parent.root : id, agent: parent ? info.agent || "subagent" : "" }
       const side = parent && info.title === SIDE_TITLE
-      if (!this.sessions.has(id)) this.sessions.set(id, { ...session, side, calls: new Map(), steps: new Map(), reply: "" })
+      if (!this.sessions.has(id))
+        this.sessions.set(id, { ...session, side, calls: new Map(), steps: new Map(), reply: "" })
     }
     return this.sessions.get(id)
   }
@@ -114,7 +122,11 @@ export class Bridge {
     if (!reply.failure) return reply
     if (command?.runs) return { answer: reply.failure }
     if (!files.length || !isGuarded(this.settings.guarded, "read", session.agent)) return reply
-    return { ...reply, drop: files.map((_, index) => index), context: `The mentioned files were left out. ${reply.failure}` }
+    return {
+      ...reply,
+      drop: files.map((_, index) => index),
+      context: `The mentioned files were left out. ${reply.failure}`,
+    }
   }
 
   async instructions(session) {
@@ -142,15 +154,20 @@ export class Bridge {
 
   async describe(tool) {
     if (tool in this.settings.kinds) return { tool }
-    const packs = [this, ...this.neighbours].flatMap((other) => Object.values(other.settings.tools).map(({ pack }) => pack))
+    const packs = [this, ...this.neighbours].flatMap((other) =>
+      Object.values(other.settings.tools).map(({ pack }) => pack),
+    )
     return { tool, servers: [...new Set([...packs, ...(await this.host.servers())])] }
   }
 
   /** Throws to refuse the call. Otherwise the reply may have `ask` and a new `input`. */
   async before(session, tool, id, input) {
     if (!this.offers(session.agent, tool)) throw new Error(`The ${session.agent} agent does not have the ${tool} tool.`)
-    const reply = this.watches("tool.before", tool) ? await this.send("before", session, { ...(await this.describe(tool)), id, input }) : {}
-    if (reply.failure && this.kinds(tool).some((kind) => isGuarded(this.settings.guarded, kind, session.agent))) throw new Error(reply.failure)
+    const reply = this.watches("tool.before", tool)
+      ? await this.send("before", session, { ...(await this.describe(tool)), id, input })
+      : {}
+    if (reply.failure && this.kinds(tool).some((kind) => isGuarded(this.settings.guarded, kind, session.agent)))
+      throw new Error(reply.failure)
     if (reply.deny) throw new Error(paragraphs(reply.deny, reply.context))
     if (reply.rewritten) await this.recheck(session.id, tool, id, reply.input)
     session.calls.set(id, { context: reply.context, ask: reply.ask })
@@ -163,7 +180,11 @@ export class Bridge {
       const session = other.sessions.get(sessionID)
       const call = session?.calls.get(id)
       if (!call || !other.watches("tool.before", tool)) continue
-      const { deny, ask, failure } = await other.post("recheck", session, { ...(await other.describe(tool)), id, input })
+      const { deny, ask, failure } = await other.post("recheck", session, {
+        ...(await other.describe(tool)),
+        id,
+        input,
+      })
       const objection = deny ?? failure ?? (ask !== call.ask && ask)
       if (!objection) continue
       session.calls.delete(id)
@@ -175,7 +196,10 @@ export class Bridge {
   async after(session, tool, id, input, result) {
     const { context, ask } = session.calls.get(id) ?? {}
     session.calls.delete(id)
-    const reply = this.watches("tool.after", tool) || ask ? await this.send("after", session, { ...(await this.describe(tool)), id, input, ...result }) : {}
+    const reply =
+      this.watches("tool.after", tool) || ask
+        ? await this.send("after", session, { ...(await this.describe(tool)), id, input, ...result })
+        : {}
     return { output: reply.output, context: paragraphs(reply.refused && ask, context, reply.context) }
   }
 
@@ -225,6 +249,7 @@ export function textOf(content) {
 
 /** A list of content parts as the reply to `after` leaves it. Pictures stay. */
 export function amended(content, { output, context }) {
-  const kept = output === undefined ? content : [{ type: "text", text: output }, ...content.filter((part) => part.type !== "text")]
+  const kept =
+    output === undefined ? content : [{ type: "text", text: output }, ...content.filter((part) => part.type !== "text")]
   return context ? [...kept, { type: "text", text: context }] : kept
 }

@@ -32,7 +32,13 @@ async function setupPackage(settings, ctx) {
   await ctx.agent.transform((agents) => {
     for (const [name, { prompt, description, mode, model }] of Object.entries(settings.crew)) {
       const [providerID, ...id] = model?.split("/") ?? []
-      agents.update(name, (agent) => Object.assign(agent, { system: prompt, description, mode }, model && { model: { providerID, id: id.join("/") } }))
+      agents.update(name, (agent) =>
+        Object.assign(
+          agent,
+          { system: prompt, description, mode },
+          model && { model: { providerID, id: id.join("/") } },
+        ),
+      )
     }
   })
   await ctx.skill.transform((skills) => {

@@ -19,14 +19,29 @@ export function loadSettings() {
 /** An exported package's settings for some of its packs: a list, or names joined by commas. */
 export function chosen(settings, modes) {
   if (modes === undefined) return settings
-  const packs = new Set(Array.isArray(modes) ? modes : String(modes).split(/[\s,]+/).filter(Boolean))
+  const packs = new Set(
+    Array.isArray(modes)
+      ? modes
+      : String(modes)
+          .split(/[\s,]+/)
+          .filter(Boolean),
+  )
   for (const pack of packs) {
-    if (!Object.hasOwn(settings.requires, pack)) throw new Error(`Unknown mode "${pack}". Choose from: ${Object.keys(settings.requires).join(", ")}.`)
+    if (!Object.hasOwn(settings.requires, pack))
+      throw new Error(`Unknown mode "${pack}". Choose from: ${Object.keys(settings.requires).join(", ")}.`)
     for (const required of settings.requires[pack]) packs.add(required)
   }
   const kept = (entries) => entries.filter(([, { pack }]) => !pack || packs.has(pack))
-  const tables = ["tools", "servers", "skills", "crew"].map((key) => [key, Object.fromEntries(kept(Object.entries(settings[key])))])
-  return { ...settings, ...Object.fromEntries(tables), commands: new Map(kept([...settings.commands])), packs: [...packs] }
+  const tables = ["tools", "servers", "skills", "crew"].map((key) => [
+    key,
+    Object.fromEntries(kept(Object.entries(settings[key]))),
+  ])
+  return {
+    ...settings,
+    ...Object.fromEntries(tables),
+    commands: new Map(kept([...settings.commands])),
+    packs: [...packs],
+  }
 }
 
 export function connect(settings) {

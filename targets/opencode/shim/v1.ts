@@ -14,7 +14,8 @@ export function server(settings, { client, directory }) {
     version: 1,
     lookUp: (id) => api("get", id),
     servers: () => Object.keys(state.config.mcp ?? {}),
-    notify: (message) => (HEADLESS ? console.error(message) : client.tui.showToast({ body: { message, variant: "info" } })),
+    notify: (message) =>
+      HEADLESS ? console.error(message) : client.tui.showToast({ body: { message, variant: "info" } }),
     sideCall: (session, request) => sideCall(api, state, session, request),
   })
   return {
@@ -60,7 +61,13 @@ function registrations(bridge, state) {
         if (command.native || (config.command ??= {})[name]) continue
         const { description, model, agent, subtask } = command
         // Python fills the text in. The host's copy only brings the files that it mentions.
-        config.command[name] = { template: command.body?.replaceAll("!`", "`") ?? "", description, model, agent, subtask }
+        config.command[name] = {
+          template: command.body?.replaceAll("!`", "`") ?? "",
+          description,
+          model,
+          agent,
+          subtask,
+        }
         state.commands.set(name, command)
       }
       for (const [name, server] of bridge.servers()) (config.mcp ??= {})[name] ??= server
@@ -72,7 +79,8 @@ function registrations(bridge, state) {
       const extras = [...Object.keys(config.mcp ?? {}).map((name) => `${name}_*`), ...Object.keys(tools)]
       for (const name of Object.keys(agents).filter((name) => config.agent?.[name])) {
         const partly = (tool) => tool.endsWith("*") && agents[name].some((own) => own.startsWith(tool.slice(0, -1)))
-        for (const tool of extras.filter((tool) => !bridge.offers(name, tool) && !partly(tool))) (config.agent[name].permission ??= {})[tool] = "deny"
+        for (const tool of extras.filter((tool) => !bridge.offers(name, tool) && !partly(tool)))
+          (config.agent[name].permission ??= {})[tool] = "deny"
       }
     },
   }
@@ -98,11 +106,17 @@ function promptHooks(bridge, api, state) {
       const { providerID, modelID, variant } = stored.model
       session.speaker = { agent: stored.agent, model: { providerID, modelID }, variant }
       // The host's permissions cannot tell every tool apart, such as `write` from `edit`.
-      for (const tool in bridge.settings.kinds) if (!bridge.offers(session.agent, tool)) (stored.tools ??= {})[tool] = false
+      for (const tool in bridge.settings.kinds)
+        if (!bridge.offers(session.agent, tool)) (stored.tools ??= {})[tool] = false
       await session.stopping
       const mentions = mentionsIn(parts)
       const text = textOf(parts.filter((part) => !part.synthetic))
-      const reply = await bridge.prompt(session, { text, quoted: HEADLESS, command, files: mentions.map(({ path }) => path) })
+      const reply = await bridge.prompt(session, {
+        text,
+        quoted: HEADLESS,
+        command,
+        files: mentions.map(({ path }) => path),
+      })
       const shown = reply.answer ?? reply.deny
       if (shown !== undefined) {
         // Only a throw keeps the model from being called. It never sees an ignored part.
@@ -113,7 +127,14 @@ function promptHooks(bridge, api, state) {
       const dropped = (reply.drop ?? []).flatMap((index) => mentions[index].parts)
       parts.splice(0, parts.length, ...parts.filter((part) => !dropped.includes(part)))
       const add = (text, synthetic) =>
-        parts.push({ id: `${stored.id.replace("msg", "prt").slice(0, 12)}z${parts.length}${crypto.randomUUID().slice(0, 8)}`, sessionID, messageID: stored.id, type: "text", text, synthetic })
+        parts.push({
+          id: `${stored.id.replace("msg", "prt").slice(0, 12)}z${parts.length}${crypto.randomUUID().slice(0, 8)}`,
+          sessionID,
+          messageID: stored.id,
+          type: "text",
+          text,
+          synthetic,
+        })
       if (reply.prompt !== undefined) {
         const own = parts.find(({ type, synthetic }) => type === "subtask" || (type === "text" && !synthetic))
         if (own) own[own.type === "subtask" ? "prompt" : "text"] = reply.prompt
@@ -194,7 +215,10 @@ function toolHooks(bridge, api) {
       if (tool === "task" && !result.metadata?.background) await finishSubagent(bridge, api, result)
       const output = result.content ? textOf(result.content) : result.output
       const { exit, outputPath, background } = result.metadata ?? {}
-      const reply = await bridge.after(await bridge.session(sessionID), tool, callID, args, { output, metadata: { exit, outputPath, background } })
+      const reply = await bridge.after(await bridge.session(sessionID), tool, callID, args, {
+        output,
+        metadata: { exit, outputPath, background },
+      })
       if (result.content) result.content = amended(result.content, reply)
       else result.output = paragraphs(reply.output ?? output, reply.context)
     },
@@ -268,7 +292,11 @@ async function sideCall(api, state, session, { prompt, max_tokens }) {
   const { id } = await api("create", undefined, { parentID: session.root, title: SIDE_TITLE })
   state.sideLimits.set(id, max_tokens)
   try {
-    const body = { model: session.speaker?.model, tools: { "*": false }, parts: [{ type: "text", text: prompt, synthetic: true }] }
+    const body = {
+      model: session.speaker?.model,
+      tools: { "*": false },
+      parts: [{ type: "text", text: prompt, synthetic: true }],
+    }
     const { info, parts } = await api("prompt", id, body)
     if (info.error) throw new Error(info.error.data?.message ?? info.error.name)
     return { text: textOf(parts), truncated: info.finish === "length" }

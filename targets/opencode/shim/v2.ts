@@ -17,11 +17,14 @@ export async function setup(settings, ctx) {
     lookUp: (sessionID) => ctx.session.get({ sessionID }),
     servers: async () => listed(await ctx.mcp.list().catch(() => [])).map(({ name }) => name),
     notify: (text, session) => terminal.events.emit("notice", { text, sessionID: session.root }),
-    changed: (session) => bridge.uses("status") && terminal.events.emit("changed", { sessionID: session.root }).catch(() => {}),
+    changed: (session) =>
+      bridge.uses("status") && terminal.events.emit("changed", { sessionID: session.root }).catch(() => {}),
     sideCall: (session, request) => sideCall(ctx, sideLimits, session, request),
   })
   const terminal = await ctx.rpc.register(channel(settings), {
-    status: async ({ sessionID = "" }) => ({ text: (await bridge.post("status", { id: sessionID, root: sessionID, agent: "" })).text ?? "" }),
+    status: async ({ sessionID = "" }) => ({
+      text: (await bridge.post("status", { id: sessionID, root: sessionID, agent: "" })).text ?? "",
+    }),
   })
   await register(bridge, ctx)
   await hookPrompts(bridge, ctx)
@@ -42,18 +45,26 @@ function listed(result) {
 async function register(bridge, ctx) {
   await ctx.command.transform((commands) => {
     for (const [name, command] of bridge.own("commands")) {
-      if (!command.native) commands.add({ name, description: command.description, execute: (call) => execute(bridge, ctx, name, command, call) })
+      if (!command.native)
+        commands.add({
+          name,
+          description: command.description,
+          execute: (call) => execute(bridge, ctx, name, command, call),
+        })
     }
   })
   // Without `codemode: false` a tool can be reached only from the code of the `execute` tool.
   await ctx.tool.transform((tools) => {
     for (const [name, tool] of bridge.own("tools")) {
-      const execute = async (args, { sessionID }) => ({ content: await bridge.run(await bridge.session(sessionID), tool, args) })
+      const execute = async (args, { sessionID }) => ({
+        content: await bridge.run(await bridge.session(sessionID), tool, args),
+      })
       tools.add({ name, description: tool.description, input: tool.schema, options: { codemode: false }, execute })
     }
   })
   await ctx.mcp.transform((servers) => {
-    for (const [name, server] of bridge.servers()) if (!servers.get(name)) servers.set(name, { ...server, codemode: false })
+    for (const [name, server] of bridge.servers())
+      if (!servers.get(name)) servers.set(name, { ...server, codemode: false })
   })
 }
 
@@ -67,7 +78,13 @@ async function execute(bridge, ctx, name, command, { sessionID, prompt, delivery
     await ctx.session.switchModel({ sessionID, model: { providerID, id: id.join("/") } })
   }
   const text = reply.prompt ?? typed.body.replaceAll("$ARGUMENTS", () => typed.args)
-  await ctx.session.prompt({ ...prompt, sessionID, text, delivery, metadata: { packs: { name, args: typed.args, by: bridge.name } } })
+  await ctx.session.prompt({
+    ...prompt,
+    sessionID,
+    text,
+    delivery,
+    metadata: { packs: { name, args: typed.args, by: bridge.name } },
+  })
 }
 
 /** Asks the rules about a prompt, and takes the files that they refuse out of it. */
@@ -87,7 +104,8 @@ async function judge(bridge, ctx, sessionID, prompt, fields) {
 /** The host does not wait for MCP servers, so a folder's first turn would lack their tools. */
 async function serversConnected(bridge, ctx) {
   const names = bridge.own("servers").map(([name]) => name)
-  const inState = async (state) => listed(await ctx.mcp.list()).filter(({ name, status }) => names.includes(name) && status.status === state)
+  const inState = async (state) =>
+    listed(await ctx.mcp.list()).filter(({ name, status }) => names.includes(name) && status.status === state)
   const until = async (seconds, holds) => {
     const deadline = Date.now() + seconds * 1000
     while (Date.now() < deadline && !(await holds())) await sleep(50)
@@ -105,7 +123,9 @@ async function hookPrompts(bridge, ctx) {
     const { by, ...command } = metadata?.packs ?? {}
     if (by === bridge.name) return
     // The host does not say which command file a text came from: Python tries those that fit.
-    const fitting = [...bridge.settings.commands].filter(([, { native, head }]) => native && head !== undefined && prompt.text.startsWith(head))
+    const fitting = [...bridge.settings.commands].filter(
+      ([, { native, head }]) => native && head !== undefined && prompt.text.startsWith(head),
+    )
     const fields = by ? { command } : { quoted: true, candidates: fitting.map(([name, { body }]) => [name, body]) }
     const reply = await judge(bridge, ctx, sessionID, prompt, fields)
     if (reply.ended) throw new Error(reply.deny)
@@ -150,7 +170,8 @@ async function hookRequests(bridge, ctx, sideLimits) {
 async function beginStep(bridge, ctx, session, model) {
   if (bridge.uses("status") && session.model?.id !== model.id) {
     const models = listed(await ctx.model.list().catch(() => []))
-    session.limit = models.find(({ id, providerID }) => id === model.id && providerID === model.providerID)?.limit?.context
+    session.limit = models.find(({ id, providerID }) => id === model.id && providerID === model.providerID)?.limit
+      ?.context
   }
   Object.assign(session, { model, step: Promise.withResolvers() })
 }
@@ -170,7 +191,13 @@ async function hookTools(bridge, ctx) {
     const entry = Object.assign(session.calls.get(id), { isCode: tool === "execute" })
     if (!ask || CHECKED.has(tool)) return
     // A plugin's tool, or a shell line such as `> file`, would never reach the permission hook.
-    const question = { sessionID, agent, action: tool, resources: [call.input?.command ?? "*"], source: { type: "tool", messageID, id: call.id } }
+    const question = {
+      sessionID,
+      agent,
+      action: tool,
+      resources: [call.input?.command ?? "*"],
+      source: { type: "tool", messageID, id: call.id },
+    }
     await ctx.permission.assert(question).catch((error) => {
       session.calls.delete(id)
       throw new Error(paragraphs(ask, `This call was not approved. ${error?.message ?? ""}`.trim()))
@@ -196,7 +223,8 @@ async function hookTools(bridge, ctx) {
       call.error = new call.error.constructor({ message, metadata: call.error.metadata })
       return
     }
-    const { content = JSON.stringify(call.result.output ?? ""), metadata: { exit, status, truncated } = {} } = call.result
+    const { content = JSON.stringify(call.result.output ?? ""), metadata: { exit, status, truncated } = {} } =
+      call.result
     const parts = typeof content === "string" ? [{ type: "text", text: content }] : content
     // A failed command's second part is the host's own note of the exit code.
     const notes = call.tool === "shell" && exit ? parts.slice(-1) : []
@@ -207,7 +235,8 @@ async function hookTools(bridge, ctx) {
       const outer = session.calls.get(call.id)
       outer.context = paragraphs(outer.context, reply.context)
       if (reply.output !== undefined) call.result = { content: reply.output, output: reply.output }
-    } else if (reply.output !== undefined || reply.context) call.result = { ...call.result, content: [...amended(own, reply), ...notes] }
+    } else if (reply.output !== undefined || reply.context)
+      call.result = { ...call.result, content: [...amended(own, reply), ...notes] }
   })
 }
 
@@ -219,7 +248,8 @@ async function observe(bridge, ctx, signal) {
     if (type === "session.text.ended") session.reply = paragraphs(session.reply, data.text)
     if (type === "session.step.ended" || type === "session.step.failed") {
       const { tokens, cost, finish } = data
-      if (tokens) session.steps.set(data.assistantMessageID, { tokens, cost, model: session.model?.id, limit: session.limit })
+      if (tokens)
+        session.steps.set(data.assistantMessageID, { tokens, cost, model: session.model?.id, limit: session.limit })
       if (finish !== "tool-calls") session.step?.resolve()
     }
     if (type === "permission.asked") bridge.spawn(bridge.waiting(session))

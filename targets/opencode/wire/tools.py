@@ -34,7 +34,7 @@ def before(message: Json, runtime: Runtime) -> Json:
         reply.update(input=_encode(message, event, outcome.input), rewritten=True)
     if "ask" in reply and message["version"] == 1:
         if event.tool == "shell" and os.name == "posix":
-            final: Json = reply.get("input", message["input"])
+            final = {**message, **reply}["input"]
             reason = " ".join(reply["ask"].split()).replace("'", "’").replace("\\", "/")
             reply["input"] = {**final, "command": f"PACKS_ASK='{reason}' true\n{final['command']}"}
         else:

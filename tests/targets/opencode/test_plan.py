@@ -42,7 +42,7 @@ def test_the_users_files_are_the_same_after_render_and_uninstall(project):
     rendered = snapshot(project.root)
     assert rendered[project / "opencode.jsonc"][0] == before[project / "opencode.jsonc"]
     listed = json.loads((project / ".opencode/tui.json").read_text())["plugin"]
-    assert listed == ["./mine.tsx", "./plugins/packs-ui/tui.tsx"]
+    assert listed == ["./mine.tsx", "./plugins/packs-ui/tui.ts"]
     render(project, {})
     assert snapshot(project.root) == rendered
 

@@ -1,4 +1,4 @@
-"""The real terminal interface, under tmux."""
+"""The real terminal interface, under tmux: in a subfolder, with a pack in both scopes."""
 
 import time
 
@@ -21,9 +21,15 @@ def facts(event, ctx):
 
 @pytest.mark.live
 @pytest.mark.parametrize("version", [1, 2])
-def test_the_status_line_notices_and_answers_are_drawn(project, version):
+def test_the_status_line_notices_and_answers_are_drawn(project, home, version):
+    render(
+        project,
+        {f"{home}/.config/packs/packs.yaml": "packs: {caveman: {}}", "sub/x": ""},
+        "--global",
+    )
     render(project, pack_files(PACK, CODE, others="caveman: {}"))
-    with stage_for(project.root, version) as stage:
+    with stage_for(project.root, version, home=home) as stage:
+        stage.cwd = project.root / "sub"
         stage.shared["config"] = {"plugin": []}
         env = {**environment(stage, version), "TERM": "xterm-256color", "SHELL": "/bin/sh"}
 
@@ -35,6 +41,7 @@ def test_the_status_line_notices_and_answers_are_drawn(project, version):
             while text not in (screen := tmux("capture-pane", "-p")):
                 assert time.monotonic() < deadline, f"{text!r} is not on the screen:\n{screen}"
                 time.sleep(0.1)
+            return screen
 
         def enter(text):
             tmux("send-keys", "-l", text)
@@ -50,5 +57,5 @@ def test_the_status_line_notices_and_answers_are_drawn(project, version):
         see("A-NOTICE")
         see("model=main used=0%")
         enter("/caveman ultra")
-        see("[CAVEMAN:ULTRA]")
+        assert see("[CAVEMAN:ULTRA]").count("[CAVEMAN") == 1
         assert len(stage.model.requests) == 1
