@@ -15,6 +15,7 @@ from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.model.sources import locate
 from agentpacks.engine.model.validate import Report
 from agentpacks.engine.runtime import places
+from agentpacks.engine.sharing.pins import Pins
 from agentpacks.engine.testing.driver import Driver
 from agentpacks.engine.testing.reading import read_scenarios
 from agentpacks.engine.testing.scenario import Scenario, Subject
@@ -27,17 +28,19 @@ class Choices:
         report = Report()
         config, place = read_config(scope, report)
         report.raise_any()
-        entries = config.get("packs", {name: {} for name in plugins.default_packs()})
+        entries, pins = config.get("packs", {}), Pins(scope)
+        # A scenario can run any command, which is more than a git pack was given leave to do.
+        self._own = [name for name, entry in entries.items() if "git" not in entry]
         self.targets: list[str] = as_list(config.get("targets"))
         self.folders = {
-            name: locate(Choice(name, entry, place.at("packs", name)), scope).resolve()
+            name: locate(Choice(name, entry, place.at("packs", name)), scope, pins).resolve()
             for name, entry in entries.items()
         }
 
     def scenarios(self, words: Sequence[str], cwd: Path) -> list[Scenario]:
         """Each word is a pack's name, its folder, or one scenario file.
 
-        With none: the pack around `cwd`, or else all of the project's.
+        With none: the pack around `cwd`, or else the project's, less those from git.
         """
         report = Report()
         found: list[Scenario] = []
@@ -58,7 +61,7 @@ class Choices:
         for folder in (cwd, *(parent for parent in cwd.parents if parent.is_relative_to(root))):
             if (folder / "pack.yaml").is_file():
                 return [folder]
-        return [folder for folder in self.folders.values() if (folder / "pack.yaml").is_file()]
+        return [self.folders[name] for name in self._own if _files(self.folders[name])]
 
     def _path(self, word: str) -> Path:
         known = {**plugins.pack_folders(), **self.folders}
@@ -82,7 +85,8 @@ class Choices:
 
 
 def _files(pack: Path) -> list[Path]:
-    return sorted(f for f in pack.glob("tests/*") if f.suffix.lower() in (".yaml", ".yml"))
+    files = pack.glob("tests/*") if (pack / "pack.yaml").is_file() else ()
+    return sorted(file for file in files if file.suffix.lower() in (".yaml", ".yml"))
 
 
 def scenarios_in(path: Path) -> list[Scenario]:

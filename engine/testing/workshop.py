@@ -7,15 +7,17 @@ import os
 import tempfile
 import threading
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Self
 
 from agentpacks.engine.errors import InputError, Problem
-from agentpacks.engine.model.document import shown
+from agentpacks.engine.model.document import read_yaml, shown
 from agentpacks.engine.model.project import load_project
+from agentpacks.engine.model.schema import as_list
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.model.types import Server
 from agentpacks.engine.model.validate import Report
@@ -37,7 +39,8 @@ class Workshop:
     def __init__(self) -> None:
         self._temporary = tempfile.TemporaryDirectory(prefix="packs-", ignore_cleanup_errors=True)
         self._folder = Path(self._temporary.name).resolve()
-        self._bundles: dict[tuple[str, tuple[str, ...]], Bundle] = {}
+        self._bundles: dict[str, Bundle] = {}
+        self._requires = cache(_requires)
         self._lock = threading.Lock()
         self._proving: dict[str, threading.Lock] = {}
         self._stubs_hold: dict[str, bool] = {}
@@ -75,23 +78,21 @@ class Workshop:
 
     def _bundle(self, scenario: Scenario) -> Bundle:
         try:
-            return self._compile(_config(scenario), (*scenario.packs, scenario.pack))
+            return self._compile(_config(scenario, self._requires))
         except InputError as error:
             ours = shown(Scope(self._folder).config_file)
             problems = (_blame(scenario, p) if p.file == ours else p for p in error.problems)
             raise InputError(*problems) from None
 
-    def _compile(self, config: str, names: tuple[str, ...]) -> Bundle:
-        scope = Scope(self._folder)
+    def _compile(self, config: str) -> Bundle:
         with self._lock:
-            if (config, names) not in self._bundles:
-                scope.config_file.write_text(config, encoding="utf-8")
-                self._bundles[config, names] = compile_bundle(load_project(scope, only=names))
-            return self._bundles[config, names]
+            if config not in self._bundles:
+                project = load_project(Scope(self._folder), text=config)
+                self._bundles[config] = compile_bundle(project)
+            return self._bundles[config]
 
     @contextmanager
     def _bare_stage(self, driver: Driver) -> Iterator[Stage]:
-        # Not beside our packs.yaml, which would mark a project around this one.
         with tempfile.TemporaryDirectory(prefix="packs-", ignore_cleanup_errors=True) as folder:
             Path(folder, "project").mkdir()
             with Stage(driver, Path(folder, "project"), Path(folder, "home")) as stage:
@@ -110,7 +111,7 @@ class Workshop:
         with self._proving.setdefault(driver.name, threading.Lock()):
             if driver.name not in self._stubs_hold:
                 with self._bare_stage(driver) as stage:
-                    self._render(stage, self._compile("packs: {}", ()))
+                    self._render(stage, self._compile("packs: {}"))
                     stage.say("Start.", Call("shell", {"command": _PROBE}, Result()))
                     ran = [use.ran for use in stage.model.uses]
                     self._stubs_hold[driver.name] = ran == [_PROBE] and not stage.text("probe")
@@ -136,15 +137,26 @@ class Workshop:
         own.symlink_to(shared)
 
 
-def _config(scenario: Scenario) -> str:
-    """A `packs.yaml`. The project's own options are left out, since scenarios assume defaults."""
+def _config(scenario: Scenario, requires: Callable[[Path], list[str]]) -> str:
+    """A `packs.yaml`. The project says where packs are; its options and other packs stay out."""
     name, folder, others = scenario.subject
-    packs: Json = {other: {"path": str(path)} for other, path in {**others, name: folder}.items()}
-    for other, entry in scenario.packs.items():
-        place = {"path": str(folder / entry["path"])} if "path" in entry else {}
-        packs[other] = {**({} if "git" in entry else packs.get(other, {})), **entry, **place}
+    folders = {**others, name: folder}
+    folders |= {key: folder / e["path"] for key, e in scenario.packs.items() if "path" in e}
+    packs: Json = {}
+    wanted = [*scenario.packs, name]
+    for key in wanted:
+        if key not in packs and (key in folders or key in scenario.packs):
+            packs[key] = dict(scenario.packs.get(key, {}))
+            if key in folders:
+                packs[key]["path"] = str(folders[key])
+                wanted += requires(folders[key])
     packs[name]["options"] = {**packs[name].get("options", {}), **scenario.options}
     return json.dumps({"packs": packs}, ensure_ascii=False)
+
+
+def _requires(folder: Path) -> list[str]:
+    data = read_yaml(folder / "pack.yaml")[0] if (folder / "pack.yaml").is_file() else None
+    return [*map(str, as_list(data.get("requires")))] if isinstance(data, dict) else []
 
 
 def _blame(scenario: Scenario, problem: Problem) -> Problem:

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from agentpacks.targets.cave.drivers import CaveDriver
+from support.project import Project
 
 PACK = """
     options: {word: {type: string, default: heron}}
@@ -146,6 +147,19 @@ def test_a_required_pack_comes_from_the_project_and_options_from_the_scenario(pr
           steps: [{user: hi, expect: {model_sees: The word is egret.}}]
         """,
     )
+
+
+@pytest.mark.slow
+def test_a_pack_that_is_not_required_stays_out_and_one_from_git_waits_to_be_named(team, tmp_path):
+    other = Project(tmp_path / "other").write(
+        {"pack.yaml": "name: other", "tests/a.yaml": SCENARIOS}
+    )
+    for words in ("init -q", "add -A", "-c user.name=a -c user.email=a@example.com commit -qm a"):
+        subprocess.run(["git", *words.split()], cwd=other, check=True)
+    assert team.packs("add", other.root.as_uri(), "--no-render").code == 0
+    for words, pack in (((), "team"), (("other",), "other")):
+        cells = team.packs("test", *words, "-k", "good", "-t", "cave", "--json").json
+        assert [(cell["pack"], cell["status"] == "pass") for cell in cells] == [(pack, not words)]
 
 
 @pytest.mark.slow
