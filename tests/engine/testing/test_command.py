@@ -156,7 +156,7 @@ def test_a_pack_that_is_not_required_stays_out_and_one_from_git_waits_to_be_name
     )
     for words in ("init -q", "add -A", "-c user.name=a -c user.email=a@example.com commit -qm a"):
         subprocess.run(["git", *words.split()], cwd=other, check=True)
-    assert team.packs("add", other.root.as_uri(), "--no-render").code == 0
+    assert team.packs("add", other.root.as_uri()).code == 0
     for words, pack in (((), "team"), (("other",), "other")):
         cells = team.packs("test", *words, "-k", "good", "-t", "cave", "--json").json
         assert [(cell["pack"], cell["status"] == "pass") for cell in cells] == [(pack, not words)]
