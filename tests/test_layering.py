@@ -79,7 +79,7 @@ def test_what_a_render_copies_needs_only_python_3_9(project):
     plan = runtime_plan(project.bundle(), list(plugins.targets().values()))
     code = {file.path: file.content for file in plan.files if file.path.endswith(".py")}
     copied = {
-        re.sub(r"^\.packs/lib/|(/__init__)?\.py$", "", path).replace("/", ".") for path in code
+        re.sub(r"^\.packs/runtime/|(/__init__)?\.py$", "", path).replace("/", ".") for path in code
     }
     assert Claude.wire in copied
     outside = {

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from agentpacks.engine.cli.consent import add_yes_option, consent_from
 from agentpacks.engine.cli.output import paint, print_json
 from agentpacks.engine.errors import InputError, PacksError
 from agentpacks.engine.model.scope import Scope
@@ -23,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_shared_options(parser, "a host to render for (default: those of packs.yaml)")
     parser.add_argument("--check", action="store_true", help="write nothing; exit 1 on drift")
     parser.add_argument("--watch", action="store_true", help="render whenever a source changes")
+    add_yes_option(parser)
 
 
 def add_shared_options(parser: argparse.ArgumentParser, target_help: str) -> None:
@@ -43,9 +45,10 @@ def split_names(text: str) -> list[str]:
 def run(args: argparse.Namespace) -> int:
     scope = Scope.find(args.user)
     write = not (args.check or args.dry_run)
+    consent = None if args.check else consent_from(args)
 
     def once() -> Report:
-        return pipeline.render(scope, args.target, force=args.force, write=write)
+        return pipeline.render(scope, args.target, force=args.force, write=write, consent=consent)
 
     if args.watch:
         return _watch(scope, args, once)

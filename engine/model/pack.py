@@ -49,6 +49,7 @@ def load_pack(path: Path, choice: Choice, values: Mapping[str, Any], report: Rep
     natives = Natives(choice.name, prefix, report)
     return Pack(
         name=choice.name,
+        source=str(choice.place.keys[-1]),
         folder=folder.path,
         version=str(spec.get("version", "")),
         description=spec.get("description", ""),

@@ -8,13 +8,14 @@ from typing import Any
 
 from agentpacks.engine import plugins
 from agentpacks.engine.model import schema
-from agentpacks.engine.model.document import Place, read_yaml, shown
+from agentpacks.engine.model.document import Place, parse_yaml, read_text, shown
 from agentpacks.engine.model.pack import Choice, load_pack
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.model.sources import locate
 from agentpacks.engine.model.types import Pack
 from agentpacks.engine.model.validate import Report
 from agentpacks.engine.runtime.secrets import SECRET_FILES
+from agentpacks.engine.sharing.pins import Pins
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,23 @@ class Project:
     workspaces: tuple[str, ...]
     place: Place
     report: Report  # compiling adds its own problems, and raises them all together
+    pins: Pins
 
 
-def load_project(scope: Scope, only: Sequence[str] | None = None) -> Project:
-    """`only` loads just these packs and what they require, chosen in `packs.yaml` or not."""
-    report = Report()
-    config, place = read_config(scope, report)
-    entries = config.get("packs", {name: {} for name in plugins.default_packs()})
-    loader = _Loader(scope, entries, place.at("packs"), report)
+def load_project(
+    scope: Scope,
+    only: Sequence[str] | None = None,
+    text: str | None = None,
+    pins: Pins | None = None,
+) -> Project:
+    """`only` loads just these packs and what they require, chosen in `packs.yaml` or not.
+
+    `text` stands in for that file. Without `pins`, git packs are as `packs.lock` has them.
+    """
+    report, pins = Report(), pins or Pins(scope)
+    config, place = read_config(scope, report, text)
+    entries = config.get("packs", {})
+    loader = _Loader(scope, entries, place.at("packs"), report, pins)
     for name in entries if only is None else only:
         loader.load(name, place.at("packs", name))
     if only and any(pack and pack.spec.get("data") for pack in loader.packs.values()):
@@ -55,26 +65,38 @@ def load_project(scope: Scope, only: Sequence[str] | None = None) -> Project:
         workspaces=_workspaces(scope, config, place.at("workspaces"), report),
         place=place,
         report=report,
+        pins=pins,
     )
 
 
-def read_config(scope: Scope, report: Report) -> tuple[dict[str, Any], Place]:
-    if not scope.config_file.exists():
-        if (misnamed := scope.config_file.with_suffix(".yml")).exists():
-            report.add(Place(shown(misnamed)), "This file is not read. Rename it to packs.yaml.")
-        return {}, Place("")
-    data, place = read_yaml(scope.config_file)
-    if isinstance(data, dict) and isinstance(data.get("packs", {}), list | None):
-        listed = (n if isinstance(n, dict) else {str(n): {}} for n in data["packs"] or ())
-        data = {**data, "packs": {name: e for entries in listed for name, e in entries.items()}}
+def read_config(
+    scope: Scope, report: Report, text: str | None = None
+) -> tuple[dict[str, Any], Place]:
+    if text is None and scope.config_file.exists():
+        text = read_text(scope.config_file)
+    elif (misnamed := scope.config_file.with_suffix(".yml")).exists():
+        report.add(Place(shown(misnamed)), "This file is not read. Rename it to packs.yaml.")
+    data, place = parse_yaml(text, shown(scope.config_file)) if text else (None, Place(""))
+    if isinstance(data, dict | None):
+        data = {**(data or {}), "packs": chosen_packs(data or {})}
     return report.check(data, schema.PROJECT, place), place
+
+
+def chosen_packs(config: Mapping[str, Any]) -> Any:
+    """`packs` may also be a list, and stands for the default packs when absent."""
+    packs = config.get("packs", plugins.default_packs())
+    if not isinstance(packs, list | None):
+        return packs
+    listed = (item if isinstance(item, dict) else {str(item): {}} for item in packs or ())
+    return {name: entry for entries in listed for name, entry in entries.items()}
 
 
 class _Loader:
     def __init__(
-        self, scope: Scope, entries: Mapping[str, Any], place: Place, report: Report
+        self, scope: Scope, entries: Mapping[str, Any], place: Place, report: Report, pins: Pins
     ) -> None:
         self.packs: dict[str, Pack | None] = {}
+        self._pins = pins
         self._scope, self._entries, self._place, self._report = scope, entries, place, report
         self._loading: list[str] = []
 
@@ -90,14 +112,12 @@ class _Loader:
     def _load(self, name: str, asked_at: Place) -> Pack | None:
         place = self._place.at(name) if name in self._entries else asked_at
         choice = Choice(name, self._entries.get(name, {}), place)
-        if (
-            "path" not in choice.entry
-            and name not in plugins.pack_folders()
-            and self._report.covers(place)
-        ):
-            return None  # its source is misspelt, which is reported
+        has_source = "path" in choice.entry or name in plugins.pack_folders()
+        if (not has_source or _names_git(place)) and self._report.covers(place):
+            return None  # a mistake in its source is reported already
         with self._report.catching():
-            pack = load_pack(locate(choice, self._scope), choice, self._values(name), self._report)
+            folder = locate(choice, self._scope, self._pins)
+            pack = load_pack(folder, choice, self._values(name), self._report)
             for at, required in enumerate(pack.spec.get("requires", ())):
                 self.load(required, pack.place.at("requires", at))
             return pack
@@ -110,6 +130,10 @@ class _Loader:
             "secret_files": list(SECRET_FILES),
             "rendered_files": [p for t in plugins.targets().values() for p in t.protected],
         }
+
+
+def _names_git(place: Place) -> bool:
+    return place.at("git").written is not None
 
 
 def _workspaces(

@@ -172,8 +172,16 @@ PACK: dict[str, Rules] = {
 
 PACK_CHOICE = mapping(
     path=FILLED,
-    git=FILLED,
-    ref={"type": ["string", "integer", "number"]},
+    git={
+        "type": "string",
+        "regex": r"(?!-|https?://[^/]*@|\w+://[^/@]*:[^/@]*@).+",
+        "meta": "Give the plain URL, and leave passwords and tokens to git's credential helper.",
+    },
+    ref={
+        "type": ["string", "integer", "number"],
+        "regex": r"\w[^\s:]*",
+        "meta": "Name a branch, tag or commit.",
+    },
     options={"type": "dict"},
     agents=by_name(mapping(model=MODEL)),
     commands=by_name(mapping(model=MODEL), COMMAND_NAME),

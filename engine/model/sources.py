@@ -8,9 +8,14 @@ from agentpacks.engine import plugins
 from agentpacks.engine.errors import InputError, suggest
 from agentpacks.engine.model.pack import Choice
 from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.sharing.pins import Pins
 
 
-def locate(choice: Choice, scope: Scope) -> Path:
+def locate(choice: Choice, scope: Scope, pins: Pins) -> Path:
+    if "git" in choice.entry:
+        return pins.folder(choice)
+    if "ref" in choice.entry:
+        raise InputError(choice.place.at("ref").problem("`ref` needs `git`, the repository's URL."))
     if "path" in choice.entry:
         folder = scope.folder / Path(choice.entry["path"]).expanduser()
         if not folder.is_dir():
@@ -20,6 +25,6 @@ def locate(choice: Choice, scope: Scope) -> Path:
     installed = plugins.pack_folders()
     if choice.name not in installed:
         hint = suggest(choice.name, installed)
-        message = f"Unknown pack {choice.name!r}. {hint} A pack of your own needs `path`."
+        message = f"Unknown pack {choice.name!r}. {hint} A pack of your own needs `path` or `git`."
         raise InputError(choice.place.problem(message))
     return installed[choice.name]

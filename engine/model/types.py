@@ -80,6 +80,7 @@ class Tool:
 @dataclass(frozen=True)
 class Pack:
     name: str
+    source: str  # its entry in packs.yaml, which may bring several packs
     folder: Path
     version: str
     description: str

@@ -10,6 +10,7 @@ from typing import Any
 
 from agentpacks.engine.errors import InputError, Problem, suggest
 from agentpacks.engine.model.document import Place
+from agentpacks.engine.runtime.secrets import mask
 
 Schema = Mapping[str, Mapping[str, Any]]
 
@@ -110,7 +111,9 @@ class Report:
             kinds = " or ".join(TYPE_WORDS.get(kind, kind) for kind in _types(rules)) or "a value"
             self.add(place, f"It must be {kinds}, not {_kind_of(value)}.")
         elif broken == "regex":
-            self.add(place, f"{value!r} will not do. {rules.get('meta', f'Match {expected}.')}")
+            self.add(
+                place, f"{mask(value)!r} will not do. {rules.get('meta', f'Match {expected}.')}"
+            )
         elif broken == "empty":
             self.add(place, "It is empty. Fill it in, or remove it.")
         else:

@@ -40,6 +40,7 @@ def compile_bundle(project: Project) -> Bundle:
     exposing = [Server(pack, pack) for pack in dict.fromkeys(tool.pack for tool in tools)]
     _refuse_clashes(project, "mcp", [*exposing, *servers])
     project.report.raise_any()
+    project.pins.approve(packs)
     return Bundle(
         scope=project.scope,
         packs=packs,

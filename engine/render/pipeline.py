@@ -21,6 +21,7 @@ from agentpacks.engine.render.disk import Disk
 from agentpacks.engine.render.manifest import RUNTIME, Manifest
 from agentpacks.engine.render.plan import Plan
 from agentpacks.engine.render.report import Report
+from agentpacks.engine.sharing.pins import Consent, Pins
 
 if TYPE_CHECKING:
     from agentpacks.engine.render.bundle import Bundle
@@ -28,12 +29,25 @@ if TYPE_CHECKING:
 
 
 def render(
-    scope: Scope, names: Sequence[str] = (), *, force: bool = False, write: bool = True
+    scope: Scope,
+    names: Sequence[str] = (),
+    *,
+    force: bool = False,
+    write: bool = True,
+    consent: Consent | None = None,
 ) -> Report:
-    """With `write`, a conflict raises `Conflicts` and nothing is written."""
-    bundle, configured = load_bundle(scope)
+    """With `write`, a conflict raises `Conflicts` and nothing is written.
+
+    Without `consent`, a stale `packs.lock` is an error.
+    """
+    pins = Pins(scope, consent)
+    bundle, configured = load_bundle(scope, pins=pins)
+    if not consent:
+        pins.require_no_leftovers()
     targets = choose_targets(scope, names, configured)
     report = render_bundle(bundle, targets, force=force, write=write)
+    if write:
+        pins.save()
     if configured and not names:
         for name in report.other_targets:
             fix = f"`packs uninstall --target {name}` removes it"
@@ -41,7 +55,12 @@ def render(
     return report
 
 
-def load_bundle(scope: Scope, only: Sequence[str] | None = None) -> tuple[Bundle, Sequence[str]]:
+def load_bundle(
+    scope: Scope,
+    only: Sequence[str] | None = None,
+    text: str | None = None,
+    pins: Pins | None = None,
+) -> tuple[Bundle, Sequence[str]]:
     """The compiled packs, and the targets of `packs.yaml`."""
     from agentpacks.engine.model.project import load_project
     from agentpacks.engine.render.compile import compile_bundle
@@ -49,7 +68,7 @@ def load_bundle(scope: Scope, only: Sequence[str] | None = None) -> tuple[Bundle
     if not scope.user and scope.root.resolve() == Path.home().resolve():
         # The hosts would read this project's hooks as the user's, in every other project.
         raise InputError("Your home folder is not a project. Add --global, or go to a project.")
-    project = load_project(scope, only=only)
+    project = load_project(scope, only, text, pins)
     return compile_bundle(project), project.targets
 
 

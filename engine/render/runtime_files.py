@@ -27,7 +27,7 @@ def runtime_plan(bundle: Bundle, targets: Sequence[Target]) -> Plan:
     modules = [runtime.__name__, *wires.values(), bundle.program["hook_runner"]]
     library = dict(source for module in filter(None, modules) for source in _sources(module))
     launcher = library.pop(f"{runtime.__name__.replace('.', '/')}/{LAUNCHER}")
-    files = [File(f"lib/{path}", content) for path, content in sorted(library.items())]
+    files = [File(f"runtime/{path}", content) for path, content in sorted(library.items())]
     for pack in bundle.packs:
         files += [File(f"packs/{pack.name}/{path}", *found) for path, found in pack.files.items()]
     # Last, so that what they refer to is already there if the render is interrupted.

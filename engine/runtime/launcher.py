@@ -37,7 +37,7 @@ def launch() -> int:
     if sys.version_info < (3, 9):  # noqa: UP036
         raise RuntimeError("Python 3.9 or later is needed; this is " + sys.version.split()[0])
     sys.path_hooks.insert(0, finder)
-    sys.path.insert(0, os.path.join(STORE, "lib"))
+    sys.path.insert(0, os.path.join(STORE, "runtime"))
     from agentpacks.engine.runtime.main import main
 
     return main(STORE, sys.argv[1:])

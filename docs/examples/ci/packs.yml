@@ -1,0 +1,19 @@
+# Copy to .github/workflows/packs.yml, and set the repository variable PACKS_SOURCE to where you
+# install packs from, such as git+https://example.com/you/packs@v0.1.0.
+name: packs
+on: [push, pull_request]
+permissions:
+  contents: read
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: pip install "$PACKS_SOURCE"
+        env:
+          PACKS_SOURCE: ${{ vars.PACKS_SOURCE }}
+      - run: packs render --check
+      - run: packs test

@@ -1,0 +1,53 @@
+"""What `add`, `remove` and `update` share: change the packs, and render what is rendered."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Container
+
+from agentpacks.engine.cli.consent import add_yes_option, consent_from
+from agentpacks.engine.cli.render import run_and_show
+from agentpacks.engine.cli.sources import add_json_option, add_scope_option
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.render import pipeline
+from agentpacks.engine.sharing.config_text import ConfigText
+from agentpacks.engine.sharing.pins import Pins
+
+
+def add_choosing_options(parser: argparse.ArgumentParser) -> None:
+    add_scope_option(parser)
+    add_yes_option(parser)
+    parser.add_argument("--dry-run", action="store_true", help="write nothing; print the diff")
+    parser.add_argument("--force", action="store_true", help="go ahead despite conflicts")
+    add_json_option(parser)
+
+
+def adopt(
+    scope: Scope,
+    args: argparse.Namespace,
+    summary: Callable[[Pins], str],
+    config: ConfigText | None = None,
+    refresh: Container[str] = (),
+) -> int:
+    """The choice is saved only once it loads, is agreed to, and renders."""
+    pins = Pins(scope, consent_from(args), refresh)
+    bundle, configured = pipeline.load_bundle(
+        scope, text=config.text if config else None, pins=pins
+    )
+    code = 0
+    if rendered := pipeline.rendered_targets(scope):
+        targets = pipeline.choose_targets(scope, configured, rendered)
+        write = not args.dry_run
+        code = run_and_show(
+            lambda: pipeline.render_bundle(bundle, targets, force=args.force, write=write), args
+        )
+    if code or args.dry_run:
+        return code
+    pins.save()
+    if config:
+        config.save()
+    if not args.json:
+        print(summary(pins) + ("" if rendered else " Next, run `packs render`."))
+    elif not rendered:
+        print('{"written": true, "targets": []}')
+    return 0

@@ -1,0 +1,25 @@
+"""`packs remove PACK...`"""
+
+from __future__ import annotations
+
+import argparse
+
+from agentpacks.engine.cli.choosing import add_choosing_options, adopt
+from agentpacks.engine.errors import InputError, suggest
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.sharing.config_text import ConfigText
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("packs", metavar="PACK", nargs="+", help="its own folder is left alone")
+    add_choosing_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    scope = Scope.find(args.user)
+    config = ConfigText(scope)
+    for name in dict.fromkeys(args.packs):
+        if name not in config.packs():
+            raise InputError(f"{name!r} is not in packs.yaml. {suggest(name, config.packs())}")
+        config.remove(name)
+    return adopt(scope, args, lambda _: f"Removed {', '.join(args.packs)}.", config)

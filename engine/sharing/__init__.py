@@ -1,0 +1,1 @@
+"""Packs from git: fetching, pinning, consent, and the edits to `packs.yaml`."""

@@ -1,0 +1,131 @@
+"""Adds and removes entries of `packs.yaml`, leaving every other character as it is."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from agentpacks.engine import plugins
+from agentpacks.engine.errors import PacksError
+from agentpacks.engine.model.document import decode, parse_yaml, scalar, shown
+from agentpacks.engine.model.project import chosen_packs
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.sharing.saving import save
+
+
+class ConfigText:
+    """Nothing reaches the disk before `save`."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._path = scope.config_file
+        self._original = self._path.read_bytes() if self._path.exists() else b""
+        self.text = decode(self._original, self._path)
+
+    def packs(self) -> dict[str, Any]:
+        return dict(self._data()["packs"])
+
+    def add(self, name: str, entry: Mapping[str, Any]) -> None:
+        expected = self._data()
+        expected["packs"][name] = dict(entry)
+        key, packs = self._packs_node()
+        spelled = f"{_flow(name)}: {_flow(entry)}"
+        if packs.id == "scalar":
+            self._add_line(key.end_mark.index, " " * (key.start_mark.column + 2) + spelled)
+        elif packs.flow_style:
+            spelled = _flow(name) if packs.id == "sequence" and not entry else spelled
+            at = _span(packs.value[-1])[1] if packs.value else packs.start_mark.index + 1
+            self._splice(at, at, ", " * bool(packs.value) + spelled)
+        else:
+            start, end = _span(packs.value[-1])
+            self._add_line(end, self.text[self._line_start(start) : start] + spelled)
+        self._expect(expected)
+
+    def remove(self, name: str) -> None:
+        expected = self._data()
+        _, packs = self._packs_node()
+        at = list(expected["packs"]).index(name)
+        del expected["packs"][name]
+        spans = [_span(member) for member in packs.value]
+        start, end = spans[min(at, len(spans) - 1)]
+        if not packs.flow_style:
+            start, end = self._line_start(start), self._line_end(end)
+        elif at + 1 < len(spans):
+            end = spans[at + 1][0]
+        else:
+            start, end = spans[at - 1][1] if at else start, end if at else packs.end_mark.index - 1
+        self._splice(start, end, "")
+        self._expect(expected)
+
+    def save(self) -> None:
+        text = self.text.replace("\n", "\r\n") if b"\r\n" in self._original else self.text
+        mark = self._original.startswith("\ufeff".encode())
+        save(self._path, text.encode("utf-8-sig" if mark else "utf-8"))
+
+    def _data(self) -> dict[str, Any]:
+        data = parse_yaml(self.text, shown(self._path))[0] or {}
+        if not isinstance(data, dict) or not isinstance(packs := chosen_packs(data), dict):
+            raise self._refusal()
+        return {**data, "packs": {name: entry or {} for name, entry in packs.items()}}
+
+    def _packs_node(self) -> tuple[Any, Any]:
+        from ruamel.yaml import YAML
+
+        root = YAML(typ="safe", pure=True).compose(self.text)
+        for key, value in root.value if root and root.id == "mapping" else ():
+            if key.value == "packs":
+                return key, value
+        defaults = "".join(f"\n  {name}: {{}}" for name in plugins.default_packs())
+        self._add_line(len(self.text), f"packs:{defaults}")
+        self._data()
+        return self._packs_node()
+
+    def _add_line(self, after: int, line: str) -> None:
+        at = self._line_end(after)
+        self._splice(at, at, "\n" * (self.text[at - 1 : at] not in ("\n", "")) + line + "\n")
+
+    def _line_start(self, at: int) -> int:
+        return self.text.rfind("\n", 0, at) + 1
+
+    def _line_end(self, at: int) -> int:
+        return self.text.find("\n", max(at - 1, 0)) + 1 or len(self.text)
+
+    def _splice(self, start: int, end: int, new: str) -> None:
+        self.text = self.text[:start] + new + self.text[end:]
+
+    def _expect(self, expected: Mapping[str, Any]) -> None:
+        try:
+            if self._data() == expected:
+                return
+        except PacksError:
+            pass
+        raise self._refusal()
+
+    def _refusal(self) -> PacksError:
+        return PacksError(
+            f"{shown(self._path)} has a layout that packs cannot edit. Edit it by hand."
+        )
+
+
+def _span(member: Any) -> tuple[int, int]:
+    """A block's own end mark lies past the comments that follow it, so use its last value's."""
+    if isinstance(member, tuple):
+        key, value = member
+        return key.start_mark.index, _span(key if value.value == "" else value)[1]
+    start, end = member.start_mark.index, member.end_mark.index
+    bare_pair = (
+        member.id == "mapping" and member.value and member.value[0][0].start_mark.index == start
+    )
+    if member.id != "scalar" and (bare_pair or not member.flow_style):
+        end = _span(member.value[-1])[1]
+    return start, end
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
+    plain = (
+        isinstance(value, str) and re.fullmatch(r"[\w./][\w./-]*", value) and scalar(value) is value
+    )
+    return str(value) if plain else json.dumps(value, ensure_ascii=False)

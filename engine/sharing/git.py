@@ -1,0 +1,100 @@
+"""Brings a commit's files into the user's cache, byte for byte. Nothing in them is run."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from agentpacks.engine.errors import PacksError
+from agentpacks.engine.model.folder import MAX_FILES
+from agentpacks.engine.runtime import places
+
+MAX_BYTES = 1_000_000_000
+LINK, PROGRAM = "120000", "100755"
+# Set by git for its hooks, where they would aim our commands at the user's repository.
+_OF_THE_PROJECT = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_COMMON_DIR",
+)
+
+
+def tree(commit: str) -> Path:
+    return Path(places.cache_home(), "git", commit)
+
+
+def fetch(url: str, ref: str, cwd: Path) -> str:
+    """Cache what `ref` names now, and give its commit. A relative `url` starts at `cwd`."""
+    if sys.stderr.isatty():
+        print(f"Fetching {url} ({ref})", file=sys.stderr)
+    (cache := tree("")).mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache, prefix="partial-") as scratch:
+        repository = _Repository(Path(scratch, "git"), cwd)
+        commit = repository.fetch(url, ref)
+        if not tree(commit).exists():
+            repository.write_out(commit, Path(scratch, "files"))
+            with suppress(OSError):  # another render may have been quicker
+                Path(scratch, "files").rename(tree(commit))
+    return commit
+
+
+class _Repository:
+    def __init__(self, folder: Path, cwd: Path) -> None:
+        self._folder, self._cwd = folder, cwd
+        self._git("init", "--bare", "--quiet", "--template=")
+
+    def fetch(self, url: str, ref: str) -> str:
+        name = "FETCH_HEAD"
+        try:
+            self._git("fetch", "--quiet", "--depth=1", "--no-tags", "--", url, ref)
+        except PacksError as error:
+            if set(ref) - set("0123456789abcdef"):
+                raise PacksError(f"Cannot fetch {ref} from {url}: {error}") from None
+            name = ref  # a short commit, or a server that serves only branches and tags
+        try:
+            if name == ref:
+                self._git("fetch", "--quiet", "--", url, "+refs/*:refs/*")
+            return self._git("rev-parse", "--verify", f"{name}^{{commit}}").decode().strip()
+        except PacksError as error:
+            raise PacksError(f"Cannot fetch {ref} from {url}: {error}") from None
+
+    def write_out(self, commit: str, folder: Path) -> None:
+        """Not a checkout, which would convert line ends and run the user's filters."""
+        rows = [row.partition(b"\t") for row in self._git("ls-tree", "-rlz", commit).split(b"\0")]
+        files = [(*about.decode().split(), os.fsdecode(name)) for about, _, name in rows if name]
+        files = [file for file in files if file[1] == "blob"]
+        if len(files) > MAX_FILES or sum(int(file[3]) for file in files) > MAX_BYTES:
+            raise PacksError(f"The commit has over {MAX_FILES:,} files or 1 GB. Use a smaller one.")
+        blobs = self._git("cat-file", "--batch", stdin="".join(f"{f[2]}\n" for f in files).encode())
+        folder.mkdir()
+        at, links = 0, {}
+        for mode, _, _, size, name in files:
+            start = blobs.index(b"\n", at) + 1
+            content, at = blobs[start : start + int(size)], start + int(size) + 1
+            if {"", ".", "..", ".git"} & set(name.lower().replace("\\", "/").split("/")):
+                raise PacksError(f"The commit holds the path {name!r}, which git itself refuses.")
+            (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+            if mode == LINK:
+                links[path] = os.fsdecode(content)
+            else:
+                path.write_bytes(content)
+                path.chmod(0o755 if mode == PROGRAM else 0o644)
+        for path, target in links.items():  # last, so that nothing is written through one
+            path.symlink_to(target)
+
+    def _git(self, *words: str, stdin: bytes = b"") -> bytes:
+        env = {key: value for key, value in os.environ.items() if key not in _OF_THE_PROJECT}
+        command = ["git", "-c", "protocol.ext.allow=never", f"--git-dir={self._folder}", *words]
+        try:
+            done = subprocess.run(command, cwd=self._cwd, env=env, input=stdin, capture_output=True)
+        except FileNotFoundError:
+            raise PacksError("A pack from git needs `git` on PATH. Install it.") from None
+        if done.returncode:
+            raise PacksError(done.stderr.decode(errors="replace").strip().partition("\n")[0])
+        return done.stdout
