@@ -6,6 +6,7 @@ import os
 import time
 
 from agentpacks.engine.runtime.api import Failed
+from agentpacks.engine.runtime.subjects import ANY_PATH, Subjects
 
 from . import inbox
 from .privacy import Privacy
@@ -101,7 +102,10 @@ def _tool_use(
     if event.ok is False:
         return {**fields, "metadata": {"tool": name, **metadata, "failed": True}}
     changed = [path for path, access in touched if access == "edit" and not os.path.isabs(path)]
-    return {**fields, "files": [privacy.clean(p) for p in changed if not p.startswith("../")]}
+    return {
+        **fields,
+        "files": [privacy.clean(p) for p in changed if not p.startswith(("../", "~"))],
+    }
 
 
 def is_memory_call(name: str, command: str) -> bool:
@@ -119,29 +123,12 @@ def _touched(event: Event, ctx: Context) -> list[tuple[str, str]]:
         return [
             (path, "edit" if event.tool in ("write", "edit") else "use") for path in event.paths
         ]
-    from agentpacks.engine.runtime.shell import scan
-
-    found = []
-    for command in scan(event.command):
-        for word, access in command.files:
-            path = os.path.join(ctx.cwd or ctx.root, os.path.expanduser(word))
-            for match in _expand(path):
-                inside = os.path.normpath(match).removeprefix(os.path.join(ctx.root, ""))
-                found.append((inside.replace(os.sep, "/"), access))
-    return found
-
-
-def _expand(path: str) -> list[str]:
-    if not any(wildcard in path for wildcard in "*?["):
-        return [path]
-    from glob import iglob
-    from itertools import islice
-
-    return list(islice(iglob(path), 200)) or [path]
+    subjects = Subjects(event, ctx.root).paths
+    return list(dict.fromkeys((found.named, found.access) for found in subjects if found.named))
 
 
 def _must_hide(event: Event, root: str, privacy: Privacy, paths: list[str]) -> bool:
-    if any(privacy.hides(path, root) for path in paths):
+    if any(path == ANY_PATH or privacy.hides(path, root) for path in paths):
         return True
     if event.tool == "shell":
         # The scanner cannot follow `f=.env; cat $f`, and the environment holds what .env does.

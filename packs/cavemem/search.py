@@ -9,13 +9,14 @@ from __future__ import annotations
 
 import heapq
 import json
+import time
 from collections import Counter
 from itertools import combinations
 from math import log
 
 from .schema import SESSION_BITS, SLOT_BITS
 from .store import slots_of
-from .terms import query_terms, root
+from .terms import months_named, query_terms, root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ SNIPPET = 160
 
 K1, B = 1.2, 0.4
 SESSION = 2.0  # the weight of the whole session's match, beside the observation's own
+MONTH = 2.0  # multiplies the score of what happened in a month that the query names
 REPEAT = 0.8  # each further hit from one session is worth this much of the one before
 
 
@@ -58,6 +60,7 @@ class _Search:
         self.store, self.phrase = store, query.strip("\"'`").lower() or query
         first, last = store.sessions_of(project)
         self.span = slots_of((first, last))
+        self.months = months_named(query)
         self.one_project = project is not None
         projects = first >> SESSION_BITS, last >> SESSION_BITS
         self.size = store.value(
@@ -173,6 +176,9 @@ class _Search:
             for word in row["words"]:
                 score += word.weight * _saturated(lowered.count(word.root) or 1, length)
             row["score"] = score + SESSION * sessions[row["session"]]
+            if self.months:
+                year, month = time.localtime(row["ts"] // 1000)[:2]
+                row["score"] *= MONTH if self.months & {(year, month), (0, month)} else 1
             has_all = bool(needed) and all(word in row["words"] for word in needed)
             has_phrase = self.phrase in lowered and (len(needed) != 1 or not has_all)
             row["tier"] = has_all + has_phrase

@@ -18,6 +18,7 @@ could d did do does for from had has have he her him his how i if in into is it 
 might my no not of on or our re s she should so some t than that the their them then there these
 they this those to us ve was we were what when where which who whom why will with would you your"""
 STOP_WORDS = frozenset(_STOP_WORDS.split())
+_MONTHS = "january february march april may june july august september october november december"
 MOST_TERMS = 24
 
 
@@ -44,6 +45,16 @@ def query_terms(query: str) -> dict[str, bool]:
     telling = [term for term in terms if term not in STOP_WORDS] or list(terms)
     longest = sorted(telling, key=len, reverse=True)[:MOST_TERMS]
     return {term: terms[term] for term in longest}
+
+
+def months_named(query: str) -> set[tuple[int, int]]:
+    """(year, month) for `in March`, `3 May 2026` or `2026-05-03`. The year is 0 if not given."""
+    found = {(int(y), int(m)) for y, m in re.findall(r"\b(20\d\d)-(\d\d)\b", query)}
+    years = [int(year) for year in re.findall(r"\b20\d\d\b", query)] or [0]
+    # As a verb, `may` has no capital.
+    words = {word.lower() for word in _words(query) if word != "may"}
+    named = [number for number, name in enumerate(_MONTHS.split(), 1) if name in words]
+    return found | {(year, month) for year in years for month in named}
 
 
 def root(term: str) -> str:

@@ -1,5 +1,6 @@
 a session is recorded and the next one is told of it:
   git: true
+  packs: {cavecrew: {}}
   files: {src/rates.py: "RATE = 1\n", .env: "DB_NAME=walrus_main_7\n"}
   steps:
     - user: Fix the roundInvoiceTotal bug <private>my cat is Zebulon</private>
@@ -8,10 +9,10 @@ a session is recorded and the next one is told of it:
     - shell: pytest -q
       result: {output: "QuantizeError: halves went astray", exit: 1}
     - read: .env
-    - agent: general
+    - agent: cavecrew-investigator
       prompt: Look around.
-    - {agent: general, read: src/rates.py}
-    - {agent: general, reply: The pelican module is unused.}
+    - {agent: cavecrew-investigator, read: src/rates.py}
+    - {agent: cavecrew-investigator, reply: The pelican module is unused.}
     - reply: Totals now round half to even in walrus_main_7.
     - session: next
       user: Good morning
@@ -28,7 +29,7 @@ a session is recorded and the next one is told of it:
       expect: {model_sees: halves went astray}
     - mcp: cavemem.search
       input: {query: pelicans RATE}
-      expect: {model_sees: [pelican module is unused, rates.py]}
+      expect: {needs: [subagents], model_sees: [pelican module is unused, rates.py]}
     - mcp: cavemem.get_observations
       input: {ids: [1, 2, 3, 4, 5, 6, 7, 8]}
       expect: {model_sees: user_prompt, model_lacks: [Zebulon, walrus_main_7]}

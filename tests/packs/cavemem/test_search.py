@@ -62,3 +62,12 @@ def test_an_old_match_of_common_words_beats_newer_partial_ones(find, monkeypatch
     texts = ["green and red"] + ["red red", "green green"] * 300
     more = [record(100 + n, text, session=f"n{n // 10}") for n, text in enumerate(texts)]
     assert find("red green", more)[0] == "green and red"
+
+
+def test_a_named_month_ranks_higher(find):
+    march, june = 1_773_500_000_000, 1_781_500_000_000
+    find(
+        "", [record(march, "deployed one", session="a"), record(june, "deployed two", session="b")]
+    )
+    firsts = [find(query)[0] for query in ("deploy", "deploy in March", "deploy 2026-03")]
+    assert firsts == ["deployed two", "deployed one", "deployed one"]
