@@ -1,0 +1,1 @@
+"""Spec-driven work from one file, SPEC.md."""

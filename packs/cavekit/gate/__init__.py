@@ -1,0 +1,1 @@
+"""What holds a task back from `x` during /ck:build."""

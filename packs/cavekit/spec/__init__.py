@@ -1,0 +1,1 @@
+"""SPEC.md: reading it, judging it and changing it."""

@@ -1,0 +1,84 @@
+"""The little of Markdown that a spec needs: lines, fences, comments and table cells."""
+
+from __future__ import annotations
+
+import re
+
+BOM = "\ufeff"
+_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+
+
+class Line:
+    """`raw` is as stored. `text` has no line end or comment, and keeps every column."""
+
+    def __init__(self, number: int, raw: str) -> None:
+        self.number, self.raw = number, raw
+        self.text = raw.rstrip().replace("\xa0", " ")
+        self.fenced = False
+        if self.text.endswith("-->") and (start := self.text.rfind("<!--")) >= 0:
+            self.text = self.text[:start].rstrip()
+
+    @property
+    def ending(self) -> str:
+        return self.raw[len(self.raw.rstrip("\r\n")) :]
+
+
+def read_lines(text: str) -> list[Line]:
+    raws = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+\Z", text)
+    lines = [Line(number, raw) for number, raw in enumerate(raws, 1)]
+    block: list[Line] = []  # one that never closes stays plain text, and so hides nothing
+    fence = ""
+    for line in lines:
+        mark = _FENCE.match(line.text)
+        if not block:
+            fence = mark[1] if mark else ""
+            if fence or (line.text.lstrip().startswith("<!--") and "-->" not in line.raw):
+                block.append(line)
+            continue
+        block.append(line)
+        if fence and mark and mark[1].startswith(fence) and mark.end() == len(line.text):
+            block[0].text = line.text = ""
+            for inner in block:
+                inner.fenced = True
+            block = []
+        elif not fence and "-->" in line.raw:
+            for inner in block:
+                inner.text = ""
+            block = []
+    return lines
+
+
+def cell_spans(text: str) -> list[tuple[int, int]]:
+    """Where each cell of a row starts and ends. The outer pipes of a framed row are no cells."""
+    pipes = [found.start() for found in re.finditer(r"(?<!\\)\|", text)]
+    spans = list(zip([0, *(at + 1 for at in pipes)], [*pipes, len(text)]))
+    if is_framed(text):
+        return spans[1:-1] if len(spans) > 2 and pipes[-1] == len(text) - 1 else spans[1:]
+    return spans
+
+
+def cells(text: str) -> list[str]:
+    return [text[start:end].strip().replace("\\|", "|") for start, end in cell_spans(text)]
+
+
+def is_framed(text: str) -> bool:
+    return text.lstrip().startswith("|")
+
+
+def is_rule(text: str) -> bool:
+    """A horizontal rule, or the row under a table's header."""
+    return bool(text) and (not text.strip("-|: \t") or not text.strip("*_ "))
+
+
+def plain(cell: str) -> str:
+    return cell.strip("*` ")
+
+
+def as_cell(text: str) -> str:
+    """The space keeps a final backslash from escaping the separator."""
+    cell = re.sub(r"(?<!\\)\|", r"\\|", one_line(text)) or "-"
+    return cell + " " * cell.endswith("\\")
+
+
+def one_line(text: str) -> str:
+    return " ".join(filter(None, (part.strip() for part in text.splitlines())))
