@@ -6,6 +6,7 @@ import argparse
 import os
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -76,25 +77,35 @@ def _show(verdicts: Sequence[Verdict], hosts: Sequence[str]) -> None:
     rows = [verdicts[start : start + len(hosts)] for start in range(0, len(verdicts), len(hosts))]
     cells = [[brief(_title(row[0])), *(paint(*_CELLS[v.status]) for v in row)] for row in rows]
     print(table(cells, ["scenario", *hosts]))
-    notes = [f"{v.host}, {name}: {text}" for v in verdicts for name, text in v.limits.items()]
-    notes += [
-        f"{_title(v)} is offline only. {v.message}" for v in verdicts if v.status == "offline"
-    ]
-    notes += [f"{_title(v)} logged: {e}" for v in verdicts if not v.is_bad for e in v.errors]
-    for note in dict.fromkeys(notes):
+    for note in _notes(verdicts):
         print(paint("note:", "yellow"), brief(note, 400))
     # What goes wrong in the same way on several hosts, or for want of one host, is told once.
-    alike: dict[tuple[str, str], list[Verdict]] = {}
+    alike: defaultdict[tuple[str, str], list[Verdict]] = defaultdict(list)
     for verdict in verdicts:
         if verdict.is_bad:
-            alike.setdefault((verdict.place * bool(verdict.line), verdict.message), []).append(
-                verdict
-            )
-    for first, *others in alike.values():
-        names = ", ".join(dict.fromkeys(verdict.host for verdict in (first, *others)))
-        heading = f"{_title(first)} ({names})" if first.line else names
+            alike[verdict.place if verdict.line else "", verdict.message].append(verdict)
+    for group in alike.values():
+        first = group[0]
+        heading = f"{_title(first)} ({_hosts(group)})" if first.line else _hosts(group)
         print(f"\n{paint(*_CELLS[first.status])} {paint(heading, 'bold')}")
         print(first.details if first.line else first.message)
+
+
+def _notes(verdicts: Sequence[Verdict]) -> list[str]:
+    notes: defaultdict[str, list[Verdict]] = defaultdict(list)
+    for verdict in verdicts:
+        texts = [f"{feature}: {text}" for feature, text in verdict.limits.items()]
+        if verdict.status == "offline":
+            texts.append(f"{_title(verdict)} is offline only. {verdict.message}")
+        if not verdict.is_bad:
+            texts += [f"{_title(verdict)} logged: {error}" for error in verdict.errors]
+        for text in texts:
+            notes[text].append(verdict)
+    return [f"({_hosts(group)}) {text}" for text, group in notes.items()]
+
+
+def _hosts(verdicts: Sequence[Verdict]) -> str:
+    return ", ".join(dict.fromkeys(verdict.host for verdict in verdicts))
 
 
 def _title(verdict: Verdict) -> str:
