@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import shlex
 from collections.abc import Collection, Iterator
-from importlib import resources
+from pathlib import Path
 from typing import Any
 
 from agentpacks.engine.render.bundle import Bundle
@@ -173,4 +173,4 @@ def _group(pattern: str, lines: list[str], extra: Json) -> Json:
 
 
 def _source(name: str) -> str:
-    return resources.files(__package__).joinpath("shim", name).read_text(encoding="utf-8")
+    return Path(__file__).parent.joinpath("shim", name).read_text(encoding="utf-8")

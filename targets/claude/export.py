@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Iterator
 
@@ -22,9 +23,7 @@ def export(target: Target, bundle: Bundle, name: str) -> Plan:
         )
     site, runner = Site.plugin(name), f"{name}-run"
     old, new = bundle.scope.run.encode(), runner.encode()
-    about = _about(bundle, name)
     files = [
-        File(".claude-plugin/plugin.json", as_json(about).encode()),
         *(
             file._replace(content=file.content.replace(old, new))
             for file in items.files(bundle, site)
@@ -34,6 +33,8 @@ def export(target: Target, bundle: Bundle, name: str) -> Plan:
         # A plugin's bin is on the shell tool's PATH, so this stands in for `{{ run }}`.
         File(f"bin/{runner}", b'#!/bin/sh\nexec sh "${0%/*}/../launch.sh" "$@"\n', executable=True),
     ]
+    about = _about(bundle, name, files)
+    files.append(File(".claude-plugin/plugin.json", as_json(about).encode()))
     listing = {"name": name, "source": f"./plugins/{name}", "description": about["description"]}
     market = {
         "name": name,
@@ -48,13 +49,13 @@ def export(target: Target, bundle: Bundle, name: str) -> Plan:
     return plan
 
 
-def _about(bundle: Bundle, name: str) -> Json:
-    about: Json = {"name": name, "author": {"name": name}}
+def _about(bundle: Bundle, name: str, files: list[File]) -> Json:
     described = [f"{pack.name}: {pack.description}".rstrip(": ") for pack in bundle.packs]
-    # With no version the host goes by the marketplace's commit.
     main = [pack for pack in bundle.packs if pack.name == name or len(bundle.packs) == 1]
-    if main and main[0].version:
-        about["version"] = main[0].version
+    # The host updates a plugin only when its version changes.
+    digest = hashlib.sha256(b"\0".join(file.path.encode() + file.content for file in files))
+    version = main[0].version if main and main[0].version else f"0.0.0-c{digest.hexdigest()[:12]}"
+    about = {"name": name, "version": version, "author": {"name": name}}
     return {**about, "description": " ".join(described)}
 
 

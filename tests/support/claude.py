@@ -57,14 +57,14 @@ def write(folder, files):
         (folder / name).write_text(textwrap.dedent(text), encoding="utf-8")
 
 
-def render(root, pack=PACK, hooks="", files=None, config="", user=False):
+def render(root, pack=PACK, hooks="", files=None, config="", user=False, targets=()):
     """Render one pack, `probe`, for Claude Code."""
     scope = Scope(root, user=user)
     write(root, files or {})
     listing = "targets: [claude]\npacks: {probe: {path: probe}}\n" + config
     own = {"probe/pack.yaml": pack, "probe/hooks.py": HOOKS + textwrap.dedent(hooks)}
     write(scope.folder, {"packs.yaml": listing, **own})
-    return pipeline.render(scope)
+    return pipeline.render(scope, targets)
 
 
 @contextmanager

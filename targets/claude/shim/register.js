@@ -128,25 +128,28 @@ function handOver($, e, next) {
 // passing through the settings hooks.
 let passing = 0
 let passingAnswered = false
-let waiters = []
+const waiters = []
 let marked = Promise.resolve()
 
 async function pass($, answered, beneath) {
   while (passing && passingAnswered !== answered) await new Promise((resolve) => waiters.push(resolve))
   passingAnswered = answered
-  if (passing++ === 0) marked = $.env.set("PACKS_MOD", answered ? hostEnv.CLAUDE_PID : undefined)
+  if (passing++ === 0) marked = mark($, marked, answered ? hostEnv.CLAUDE_PID : undefined)
   try {
     await marked
     return await beneath()
   } finally {
     if (--passing === 0) {
-      const woken = waiters
-      waiters = []
-      // Left set, it would silence the hooks if the host lost this mod.
-      await $.env.set("PACKS_MOD", undefined)
-      for (const wake of woken) wake()
+      // Left set, it would silence the hooks if the host lost this mod. Only the next event waits.
+      marked = $.env.set("PACKS_MOD", undefined).catch(() => {})
+      for (const wake of waiters.splice(0)) wake()
     }
   }
+}
+
+async function mark($, cleared, value) {
+  await cleared
+  await $.env.set("PACKS_MOD", value)
 }
 
 async function ask($, message) {

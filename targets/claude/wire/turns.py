@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 PROJECT_SHIM = ".claude/skills/packs-runtime"
 _ANNOUNCEMENT_WAIT = 2.0  # seconds
 _FLUSH_WAIT = 30.0
+# A fork keeps the history, but the host does not say which session's state would go with it.
+_FORKED = "Named instructions from before this fork have ended, unless they are repeated here."
 
 _unfinished: list[threading.Event] = []
 
@@ -37,6 +39,8 @@ def session_start(hook: Hook) -> dict[str, Any]:
     if resumed:
         usage.begin(hook, hook.text("transcript_path"))
     outcome = hook.dispatch("session.start", source="resume" if resumed else "new")
+    if source == "fork" and hook.runtime.program.instructions:
+        outcome.context.append(_FORKED)
     return hook.reply(outcome, additionalContext=hook.context(outcome))
 
 

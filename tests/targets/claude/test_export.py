@@ -1,15 +1,13 @@
 import json
+from functools import partial
 
 import pytest
 
-from agentpacks.engine.errors import InputError
-from agentpacks.engine.model.scope import Scope
-from agentpacks.engine.render import pipeline
 from agentpacks.engine.testing.conversation import Call, Result
 from agentpacks.targets.claude.driver import program
 from agentpacks.targets.claude.live import host_environment
-from agentpacks.targets.claude.plugin import Claude
 from support.claude import PACK, both_bindings, counts, heard, read, render, shell, staged
+from support.project import Project
 
 EXTRA = """\
   look: {on: tool.before, when: {tool: read, agent: auditor}, deny: Auditors may not read.}
@@ -19,24 +17,22 @@ skills:
 
 
 @pytest.fixture
-def bundle(tmp_path):
-    render(tmp_path / "source", PACK + EXTRA)
-    return pipeline.load_bundle(Scope(tmp_path / "source"))[0]
+def export(tmp_path):
+    source = Project(tmp_path / "source")
+    render(source.root, PACK + EXTRA)
+    return partial(source.packs, "export", "--target", "claude")
 
 
-def test_a_name_that_the_host_refuses_is_an_error(bundle):
-    with pytest.raises(InputError, match="lower-case"):
-        Claude().export(bundle, "My Team")
+def test_a_name_that_the_host_refuses_is_an_error(export):
+    ran = export("--name", "My Team")
+    assert (ran.code, "lower-case" in ran.err) == (2, True)
 
 
 @pytest.mark.live
 @both_bindings
-def test_the_plugin_validates_installs_and_works(bundle, project, tmp_path, mod):
+def test_the_plugin_validates_installs_and_works(export, project, tmp_path, mod):
     market = tmp_path / "märket place"
-    for file in Claude().export(bundle, "team-kit").files:
-        (path := market / file.path).parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(file.content)
-        path.chmod(0o755 if file.executable else 0o644)
+    assert export("--name", "team-kit", "--out", market).code == 0
     plugin = market / "plugins/team-kit"
     if not mod:  # as in a host that has no mods
         hooks = json.loads((plugin / "hooks/hooks.json").read_text())
@@ -70,3 +66,13 @@ def test_the_plugin_validates_installs_and_works(bundle, project, tmp_path, mod)
         assert "Auditors may not read." in inside
         assert (counts(stage)["session.start"], counts(stage)["tool.before"]) == (1, 6)
         assert {row["mod"] for row in heard(stage)} == {mod}
+
+
+def test_with_no_version_of_its_own_the_plugins_version_follows_its_content(project):
+    versions = []
+    for text in ("One", "One", "Two"):
+        project.team(f"name: team\ninstructions: {{a: {{text: {text}}}}}")
+        assert project.packs("export", "--target", "claude", "--name", "kit").code == 0
+        manifest = project / "dist/claude/plugins/kit/.claude-plugin/plugin.json"
+        versions.append(json.loads(manifest.read_bytes())["version"])
+    assert versions[0] == versions[1] != versions[2]

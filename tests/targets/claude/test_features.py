@@ -52,8 +52,9 @@ def test_calls_are_asked_about_rewritten_and_annotated(project, mod):
         assert ("QUIET" in failed.output, "Exit code 3" in failed.output) == (mod, True)
         after = {row["id"]: row for row in heard(stage, "tool.after")}
         assert (after[failed.id]["ok"], after[test.id]["ok"]) == (False, True)
-        with open(after[replaced[0].id]["output_file"]) as whole:
-            assert whole.read().count("noisy") == 9000
+        stage.say("again", shell("make", Result("plain\n" * 9000)))
+        with open(heard(stage, "tool.after")[-1]["output_file"]) as whole:
+            assert whole.read().count("plain") == 9000
 
 
 @both_bindings

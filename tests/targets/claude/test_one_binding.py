@@ -138,16 +138,19 @@ def test_a_missing_launcher_blocks_no_prompt(root):
 
 
 @both_bindings
-def test_a_pack_in_both_scopes_acts_once(root, home, mod):
-    render(home, user=True)
-    render(root, files={"a.txt": "text"})
+def test_a_pack_in_both_scopes_and_every_target_acts_once(root, home, mod):
+    pack = PACK + "skills: {notes: {description: LISTED-SKILL, text: Take notes.}}"
+    every = ("cave", "claude", "opencode")
+    render(home, pack, user=True, targets=every)
+    render(root, pack, files={"a.txt": "text"}, targets=every)
     with staged(root, mod, home=home) as stage:
         stage.say("/loud")
         whose = Call("mcp", {}, server="probe", method="whose")
         requests = stage.say("go", read("a.txt"), whose, shell("git push", Result()))
         once = {"session.start": 1, "prompt": 2, "turn.end": 1}
         assert counts(stage) == {**once, "tool.before": 3, "tool.after": 2}
-        assert [requests[-1].text.count(text) for text in ("ALWAYS-RULE", "LOUD-RULE")] == [1, 1]
+        told = ("ALWAYS-RULE", "LOUD-RULE", "LISTED-SKILL")
+        assert [requests[-1].text.count(text) for text in told] == [1, 1, 1]
         assert sum(text.count("Loud now") for text in stage.shown) == 1
         assert stage.model.uses[1].output == f"session {stage.sessions[0].id}"
         assert stage.model.uses[2].ran is None

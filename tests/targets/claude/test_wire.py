@@ -164,3 +164,10 @@ def test_facts_leave_out_what_the_host_does_not_know_yet(monkeypatch):
     limits = {"five_hour": {"used_percentage": 12, "resets_at": 99}}
     message = {"context_window": {"used_percentage": None}, "rate_limits": limits}
     assert facts(message) == {"quota": {"five_hour": {"used": 12, "resets_at": 99}}, "color": True}
+
+
+def test_a_fork_is_told_that_the_instructions_in_its_history_have_ended(host):
+    send = host("{}\ninstructions: {a: {text: Be brief.}}")
+    told = send("SessionStart", source="fork")["hookSpecificOutput"]["additionalContext"]
+    assert "Be brief." in told
+    assert "before this fork have ended" in told
