@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from agentpacks.engine import plugins
+from agentpacks.engine.authoring.description import describe_rule
 from agentpacks.engine.cli.output import brief, paint, print_json, table
 from agentpacks.engine.cli.sources import add_json_option, add_scope_option, current_bundle
 from agentpacks.engine.render.bundle import Bundle
-from agentpacks.engine.runtime.conditions import describe
 from agentpacks.engine.runtime.references import as_text
 
 KINDS = ("packs", "skills", "commands", "agents", "rules")
@@ -41,15 +41,7 @@ def _rows(bundle: Bundle, kind: str) -> Iterator[dict[str, Any]]:
         for pack in bundle.packs:
             yield {"name": pack.name, "version": pack.version, "description": pack.description}
     elif kind == "rules":
-        for rule in bundle.program["rules"]:
-            when = ", ".join(map(describe, rule["when"]))
-            yield {
-                "name": rule["id"],
-                "pack": rule["pack"],
-                "on": rule["on"],
-                "actions": [*rule["do"]],
-                "when": when,
-            }
+        yield from map(describe_rule, bundle.program["rules"])
     else:
         for item in getattr(bundle, kind):
             yield {"name": item.name, "pack": item.pack, "description": item.description}

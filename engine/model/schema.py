@@ -93,6 +93,7 @@ PARAM = mapping(
     max={"type": ["integer", "number"]},
     required=FLAG,
     positional=FLAG,
+    rest=FLAG,
     stdin=FLAG,
     cli=FLAG,
 )

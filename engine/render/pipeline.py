@@ -99,7 +99,7 @@ def render_bundle(
         plans = {target.name: target.plan(bundle, theirs) for target in targets}
         plans[RUNTIME] = _plan_runtime(bundle, installed, {*old.targets, *names})
         report = _finish(Comparison(disk, old, plans, adoptions, force), plans, write)
-    report.notes[:0] = _plan_notes(bundle, targets, plans)
+    report.notes[:0] = [note for t in targets for note in target_notes(bundle, t, plans[t.name])]
     return report
 
 
@@ -188,16 +188,14 @@ def _finish(job: Comparison, plans: Mapping[str, Plan], write: bool) -> Report:
     return report
 
 
-def _plan_notes(bundle: Bundle, targets: Sequence[Target], plans: Mapping[str, Plan]) -> list[str]:
-    notes = list(plans[RUNTIME].notes)
-    for target in targets:
-        limits = [
-            f"{feature}{_some(bundle.uses[feature])}: {instead}"
-            for feature, instead in target.limits.items()
-            if feature in bundle.uses
-        ]
-        notes += [f"{target.name}: {note}" for note in (*plans[target.name].notes, *limits)]
-    return list(dict.fromkeys(notes))
+def target_notes(bundle: Bundle, target: Target, plan: Plan) -> list[str]:
+    """What this host does not honour of these packs."""
+    limits = [
+        f"{feature}{_some(bundle.uses[feature])}: {instead}"
+        for feature, instead in target.limits.items()
+        if feature in bundle.uses
+    ]
+    return [f"{target.name}: {note}" for note in dict.fromkeys([*plan.notes, *limits])]
 
 
 def _some(rules: Sequence[str]) -> str:

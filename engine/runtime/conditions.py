@@ -38,18 +38,15 @@ def judge(conditions: list[Condition], view: View) -> tuple[Verdict, Condition |
     return (None if doubt else True), doubt
 
 
-def describe(condition: Condition) -> str:
-    """The condition, much as its author wrote it."""
+def describe(condition: Condition, most: int | None = 6) -> str:
+    """The condition, much as its author wrote it, with at `most` so many values to a list."""
     kind, operand = condition["is"], condition["of"]
-    if kind == "not":
-        return f"not: {{{', '.join(map(describe, operand))}}}"
-    if kind == "any":
-        sets = (f"{{{', '.join(map(describe, part))}}}" for part in operand)
-        return f"any: [{', '.join(sets)}]"
-    if not isinstance(operand, list):
-        operand = [operand]
-    shown = ", ".join([*map(as_text, operand[:6]), *["..."] * (len(operand) > 6)])
-    return f"{condition.get('name', kind)}: {shown if len(operand) == 1 else f'[{shown}]'}"
+    if kind in ("not", "any"):
+        parts = operand if kind == "any" else [operand]
+        operand = ["{" + ", ".join(describe(c, most) for c in part) + "}" for part in parts]
+    values = [as_text(v) or '""' for v in (operand if isinstance(operand, list) else [operand])]
+    shown = ", ".join(values[:most] + ["..."] * (values[:most] != values))
+    return f"{condition.get('name', kind)}: {shown if len(values) == 1 else f'[{shown}]'}"
 
 
 @cache
@@ -110,11 +107,11 @@ def _path(condition: Condition, view: View) -> Verdict:
     if not subject.path or subject.path is ANY_PATH:
         return None if subject.path else False
     in_project, at_home = _globs(tuple(condition["of"]))
-    found = any(in_project.match(subject.path, is_dir) for is_dir in subject.is_dir)
+    judged = [(in_project, subject.path)]
+    judged += [(at_home, path) for path in _from_home(view)] if at_home else []
+    found = any(globs.match(path, is_dir) for globs, path in judged for is_dir in subject.is_dir)
     if not found and subject.removes_folder and not condition.get("negated"):
-        found = in_project.reaches_into(subject.path)
-    if not found and at_home:
-        found = any(at_home.match(p, d) for p in _from_home(view) for d in subject.is_dir)
+        found = any(globs.reaches_into(path) for globs, path in judged)
     return found and (True if subject.access else None)
 
 

@@ -95,7 +95,16 @@ def _checked(name: str, value: Any, spec: Mapping[str, Any]) -> Any:
 def parse(usage: str, tool: Mapping[str, Any], words: Sequence[str], piped: bool) -> dict[str, Any]:
     """The arguments in `words`. With `piped`, a `stdin` parameter not among them is read."""
     params = tool["params"]
-    found = vars(_parser(usage, tool).parse_intermixed_args(words))
+    parser = _parser(usage, tool)
+    known, extra = parser.parse_known_intermixed_args(words)
+    found = vars(known)
+    if extra:
+        rest = [
+            name for name, spec in params.items() if spec.get("rest") and "bare " + name in found
+        ]
+        if not rest or any(word.startswith("--") for word in extra):
+            parser.error(f"unrecognized arguments: {' '.join(extra)}")
+        found["bare " + rest[0]] = " ".join([found["bare " + rest[0]], *extra])
     given = {name: found.get(name, found.get("bare " + name)) for name in params}
     for name, spec in params.items():
         if given[name] is None and spec.get("stdin") and piped:

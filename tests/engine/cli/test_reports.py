@@ -8,7 +8,7 @@ PACK = """
     state: {dirty: {default: false}}
     tools:
       mark: {command: [touch, marked]}
-      greet: {call: hooks.greet, params: {who: {required: true}, loud: {type: boolean}}}
+      greet: {call: hooks.greet, params: {who: {required: true, rest: true}, loud: {type: boolean}}}
     rules:
       no-force: {on: tool.before, when: {runs: git push --force}, deny: Never.}
       edited: {on: tool.before, when: {tool: edit, path: src/}, set: {dirty: true}, call: mark}
@@ -61,6 +61,8 @@ def test_list_gives_an_array(team):
 def test_run_parses_arguments(team):
     assert team.packs("run", "team", "greet", "--loud", "you")[:2] == (0, "you!\n")
     assert team.packs("run", "team", "greet", "--who", "me").out == "me\n"
+    assert team.packs("run", "team", "greet", "you", "--loud", "all").out == "you all!\n"
+    assert team.packs("run", "team", "greet", "you", "--quiet").code == 2
     assert team.packs("run", "team", "greet").code == 2
     assert "greet" in team.packs("run", "team", "--help").out
 

@@ -73,6 +73,11 @@ def test_removing_a_folder_edits_what_is_in_it(project):
     assert only_there.shell("rm -r db").decision == "deny"
 
 
+def test_removing_a_folder_at_home_counts_too(project, home):
+    (home / ".config/app").mkdir(parents=True)
+    assert guard(project, "{path: ~/.config/app/}").shell("rm -r ~/.config").decision == "deny"
+
+
 def test_a_wildcard_is_judged_by_what_it_finds(project):
     project.write({"key.pem": ""})
     assert guard(project, "{path: '*.pem'}").shell("cat k*").decision == "deny"

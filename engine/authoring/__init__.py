@@ -1,0 +1,1 @@
+"""Help for people who write packs: a starter, lint, a description and editor schemas."""

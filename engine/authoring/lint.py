@@ -1,0 +1,70 @@
+"""Mistakes that a pack can load with."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from agentpacks.engine import plugins
+from agentpacks.engine.authoring import lint_files, lint_rules
+from agentpacks.engine.authoring.subjects import load_named
+from agentpacks.engine.errors import InputError, PacksError, Problem
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.render import pipeline
+from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.render.compile import compile_bundle
+
+LEVELS = {
+    "schema": "error",
+    "broken-link": "error",
+    "missing-file": "error",
+    "python": "error",
+    "dead-rule": "error",
+    "runaway-regex": "error",
+    "hidden-unicode": "error",
+    "unknown-agent": "warning",
+    "long-description": "warning",
+    "front-matter": "warning",
+    "host-loss": "note",
+}
+
+
+class Finding(NamedTuple):
+    check: str
+    problem: Problem
+
+    @property
+    def level(self) -> str:
+        return LEVELS[self.check]
+
+
+def lint(scope: Scope, words: Sequence[str], targets: Sequence[str]) -> list[Finding]:
+    try:
+        project, packs = load_named(scope, words)
+    except InputError as error:
+        if not all(problem.file for problem in error.problems):
+            raise
+        return [Finding("schema", problem) for problem in error.problems]
+    found = [("front-matter", note) for note in project.report.notes]
+    for pack in packs:
+        found += lint_files.check(pack, scope.root)
+    try:
+        bundle = compile_bundle(project)
+    except InputError as error:
+        found += [("schema", problem) for problem in error.problems]
+    else:
+        found += [finding for pack in packs for finding in lint_rules.check(pack, bundle)]
+        found += [
+            ("host-loss", Problem(note)) for note in losses(bundle, targets or project.targets)
+        ]
+    findings = (Finding(*finding) for finding in dict.fromkeys(found))
+    return sorted(findings, key=lambda f: (not f.problem.file, f.problem.file, f.problem.line))
+
+
+def losses(bundle: Bundle, names: Sequence[str]) -> Iterator[str]:
+    """What each of these hosts, or else every host, does not honour."""
+    for target in map(plugins.target, names or plugins.targets()):
+        try:
+            yield from pipeline.target_notes(bundle, target, target.plan(bundle, lambda *_: None))
+        except PacksError as error:
+            yield f"{target.name}: {error}"
