@@ -59,7 +59,7 @@ tools:
     call: tools.search
     expose: true
     params:
-      query: {type: string, required: true}
+      query: {type: string, required: true, rest: true}
       limit: {type: integer, min: 1, max: 50}
       all_projects: &all {type: boolean}
       json: &json {type: boolean, cli: true, description: Print JSON.}
@@ -93,7 +93,7 @@ tools:
     call: tools.save
     expose: true
     params:
-      text: {type: string, required: true}
+      text: {type: string, required: true, rest: true}
       json: *json
 
   status:
