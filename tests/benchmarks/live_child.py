@@ -15,25 +15,35 @@ from agentpacks.engine import plugins
 LINES = ("git status --short", "cd api && pytest -q | tail -5", "grep -rn TODO src", "cat .env")
 
 
+def rendered(scratch, rules=0):
+    root, env = Path(tempfile.mkdtemp(dir=scratch)), environment(scratch)
+    unmatched = {
+        f"r{n}": {"on": "tool.before", "when": when, "deny": "No."}
+        for n in range(rules)
+        for when in [{"runs": f"tool{n} --go"} if n % 2 else {"path": f"services/s{n}/"}]
+    }
+    chosen = {**dict.fromkeys(plugins.pack_folders()), "team": {"path": "team"}}
+    files = {"packs.yaml": {"packs": chosen}, "team/pack.yaml": {"rules": unmatched}}
+    write(root, {name: json.dumps(data) for name, data in files.items()})
+    seconds([PACKS, "render", "-t", "opencode"], root, env)
+    return root, env
+
+
 class Child:
-    def __init__(self, scratch, rules=0):
-        self.root, env = Path(tempfile.mkdtemp(dir=scratch)), environment(scratch)
-        unmatched = {
-            f"r{n}": {"on": "tool.before", "when": when, "deny": "No."}
-            for n in range(rules)
-            for when in [{"runs": f"tool{n} --go"} if n % 2 else {"path": f"services/s{n}/"}]
-        }
-        chosen = {**dict.fromkeys(plugins.pack_folders()), "team": {"path": "team"}}
-        files = {"packs.yaml": {"packs": chosen}, "team/pack.yaml": {"rules": unmatched}}
-        write(self.root, {name: json.dumps(data) for name, data in files.items()})
-        seconds([PACKS, "render", "-t", "opencode"], self.root, env)
+    def __init__(self, root, env):
+        self.root, self.sessions = root, 0
         command = [sys.executable, "-I", "-S", ".packs/run.py", "--serve", "opencode"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self.process = subprocess.Popen(command, cwd=self.root, env=env, **pipes)
-        self.send("prompt", text="hello", first=True, files=[])
+        self.start()
+
+    def start(self):
+        self.sessions += 1
+        return self.send("prompt", text="fix the parser", first=True, files=[])
 
     def send(self, hook, **fields):
-        origin = {"version": 2, "cwd": str(self.root), "session": "s", "root": "s", "agent": ""}
+        origin = {"version": 2, "cwd": str(self.root), "agent": ""}
+        origin |= dict.fromkeys(("session", "root"), f"{self.process.pid}-{self.sessions}")
         line = json.dumps({"id": 1, "message": {"hook": hook, **origin, **fields}}).encode()
         start = time.perf_counter()
         self.process.stdin.write(line + b"\n")
@@ -68,12 +78,12 @@ class Child:
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         for rules in (0, 1000):
-            child = Child(scratch, rules)
+            child = Child(*rendered(scratch, rules))
             times = list(child.events(1500, pause=0.003))
             middle, high = statistics.median(times), statistics.quantiles(times, n=20)[-1]
             print(f"{rules:4} more rules: median {middle:.2f} ms, p95 {high:.2f} ms")
             child.close()
-        child = Child(scratch)
+        child = Child(*rendered(scratch))
         for done in (10_000, 90_000):
             mean = statistics.mean(child.events(done))
             print(

@@ -1,0 +1,32 @@
+"""The characters that the default packs add to a first request, in each real host."""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from timing import write
+
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.render import pipeline
+from agentpacks.engine.testing.discovery import drivers
+from agentpacks.engine.testing.stage import Stage
+
+
+def first_request(driver, config):
+    with tempfile.TemporaryDirectory() as scratch:
+        write(scratch, {"packs.yaml": config})
+        pipeline.render(Scope(Path(scratch)), [driver.target.name])
+        with Stage(driver, Path(scratch)) as stage:
+            body = stage.say("hello", "Hi.")[0].body
+    return len(json.dumps(body, ensure_ascii=False, separators=(",", ":")))
+
+
+def main():
+    for driver in drivers(sys.argv[1:], live=True):
+        added = first_request(driver, "") - first_request(driver, "packs: []")
+        print(f"{driver.name:14}{added:6,} characters")
+
+
+if __name__ == "__main__":
+    main()
