@@ -1,0 +1,1 @@
+"""A delivery process whose state lives in files."""

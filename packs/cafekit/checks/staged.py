@@ -1,0 +1,56 @@
+"""scan-staged"""
+
+from __future__ import annotations
+
+import re
+
+from agentpacks.engine.runtime import calls, secrets
+from agentpacks.engine.runtime.api import Failed
+
+from ..files import counted, verdict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+    from typing import Any
+
+    from agentpacks.engine.runtime.api import Context
+
+
+def scan(args: Mapping[str, Any], ctx: Context) -> str:
+    names = [name for name in _diff(ctx, "--name-only", "-z").split("\0") if name]
+    faults = [
+        f"{name}: This file usually holds secrets."
+        for name in names
+        if secrets.is_secret_file(name)
+    ]
+    faults += [
+        f"{name}:{number}: This line seems to hold a secret."
+        for name, number, text in _added(_diff(ctx, "--unified=0", "--no-prefix"))
+        if secrets.mask(text) != text
+    ]
+    return verdict("staged change", faults, f"no secret found in {counted(len(names), 'file')}")
+
+
+def _diff(ctx: Context, *words: str) -> str:
+    plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--diff-filter=d")
+    command = ["git", "-c", "core.quotePath=false", "diff", "--cached", *plain, *words]
+    code, output, errors = calls.run_program(command, ctx.cwd, 60, merge=False)
+    if code:
+        raise Failed(f"git cannot show a staged change here: {errors.strip().splitlines()[0]}")
+    return output
+
+
+def _added(diff: str) -> Iterator[tuple[str, int, str]]:
+    name, number = "", 0  # no number yet: still in a file's header
+    for line in diff.split("\n"):
+        if line.startswith("diff --git "):
+            number = 0
+        elif hunk := re.match(r"@@ \S+ \+(\d+)", line):
+            number = int(hunk[1])
+        elif not number and line.startswith("+++ "):
+            name = line[4:].rstrip("\t")
+        elif number and line.startswith(("+", " ")):
+            if line[0] == "+":
+                yield name, number, line[1:]
+            number += 1

@@ -1,0 +1,92 @@
+"""Reading the user's files, and reporting what is wrong with them."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from agentpacks.engine.runtime.api import Failed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+MAX_BYTES = 10_000_000
+
+
+class Unreadable(Failed):
+    """The text is a whole fault: file, cause and fix."""
+
+
+def read_exact(folder: str, name: str) -> str:
+    """With its BOM and line ends, for an edit that must keep them."""
+    path = os.path.join(folder, name)
+    try:
+        if not os.path.isfile(path):
+            raise Unreadable(f"{name}: The file is missing.")
+        if os.path.getsize(path) > MAX_BYTES:
+            raise Unreadable(f"{name}: It is over {MAX_BYTES // 10**6} MB. Split it.")
+        with open(path, encoding="utf-8", newline="") as file:
+            text = file.read()
+    except OSError as fault:
+        raise Unreadable(f"{name}: It cannot be read: {fault.strerror}.") from None
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise Unreadable(f"{name}: It is not UTF-8 text. Save it as UTF-8.")
+    return text
+
+
+def read_text(folder: str, name: str) -> str:
+    text = read_exact(folder, name).removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_object(folder: str, name: str) -> dict[str, Any]:
+    def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(found := dict(pairs)) < len(pairs):
+            twice = repeated([key for key, _ in pairs])[0]
+            raise Unreadable(f"{name}: The key {twice!r} is given twice. Keep one.")
+        return found
+
+    try:
+        data = json.loads(read_text(folder, name), object_pairs_hook=once_each)
+    except json.JSONDecodeError as fault:
+        raise Unreadable(f"{name}:{fault.lineno}: It is not valid JSON: {fault.msg}.") from None
+    except (RecursionError, ValueError):
+        raise Unreadable(f"{name}: It nests too deeply, or holds too long a number.") from None
+    if not isinstance(data, dict):
+        raise Unreadable(f"{name}: It must hold a JSON object.")
+    return data
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def repeated(items: list[str]) -> list[str]:
+    counts: dict[str, int] = {}
+    for item in items:
+        counts[item] = counts.get(item, 0) + 1
+    return [item for item, count in counts.items() if count > 1]
+
+
+def is_filled(value: Any) -> bool:
+    return isinstance(value, str) and bool(value.strip())
+
+
+def is_text_list(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def verdict(subject: str, faults: list[str], passed: str) -> str:
+    if faults := list(dict.fromkeys(faults)):
+        raise Failed("\n- ".join([f"FAIL {subject}: {counted(len(faults), 'fault')}", *faults]))
+    return f"PASS {subject}: {passed}"

@@ -1,0 +1,37 @@
+"""Questions to git. With no git or no repository, every answer is empty."""
+
+from __future__ import annotations
+
+from agentpacks.engine.runtime import calls
+
+
+def ask(folder: str, *words: str, seconds: float = 5) -> str:
+    # It takes no lock from the user's own git, and starts no program that a repository names.
+    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *words]
+    try:
+        code, output, _ = calls.run_program(command, folder, seconds, merge=False)
+    except OSError:
+        return ""
+    return "" if code else output.rstrip("\n")
+
+
+class Worktree:
+    def __init__(self, folder: str, seconds: float = 5) -> None:
+        self.staged: list[str] = []
+        self.unstaged: list[str] = []
+        self.untracked: list[str] = []
+        headers = {}
+        words = ("status", "--porcelain=v2", "--branch", "--no-renames", "-z")
+        for record in ask(folder, *words, seconds=seconds).split("\0"):
+            if record.startswith("# "):
+                key, _, headers[key] = record[2:].partition(" ")
+            elif record.startswith("? "):
+                self.untracked.append(record[2:])
+            elif record.startswith(("1 ", "u ")):
+                path = record.split(" ", 8 if record[0] == "1" else 10)[-1]
+                self.staged += [path] * (record[0] == "1" and record[2] != ".")
+                self.unstaged += [path] * (record[3] != ".")
+        self.branch = headers.get("branch.head", "")
+        if self.branch == "(detached)":
+            self.branch = headers["branch.oid"][:7]
+        self.ahead, self.behind = (abs(int(n)) for n in headers.get("branch.ab", "0 0").split())

@@ -1,0 +1,94 @@
+"""Saves where each session stands, and tells a session that starts."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from agentpacks.engine.runtime import places, secrets
+
+from ..files import names_in
+from .git import Worktree
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentpacks.engine.runtime.api import Context, Event
+
+KEEP_SECONDS = 7 * 86400
+RESULTS = 3
+LISTED = 20
+SAVED = ".v1.txt"
+
+
+def note_todos(event: Event, ctx: Context) -> None:
+    todos = event.input.get("todos") or []
+    ctx.state["todos"] = [[todo["status"], _brief(todo["text"], 200)] for todo in todos]
+
+
+def note_result(event: Event, ctx: Context) -> None:
+    """A subagent that is sent back to work ends twice, and its later reply counts."""
+    with ctx.state:
+        others = [r for r in ctx.state["results"] if not event.agent_id or r[0] != event.agent_id]
+        result = [event.agent_id, event.agent, _brief(event.reply, 400)]
+        ctx.state["results"] = [*others, result][-RESULTS:]
+
+
+def save(event: Event, ctx: Context) -> None:
+    if ctx.dry_run:
+        return
+    tree = Worktree(ctx.root)
+    with ctx.state:  # held to the end, so that an older view cannot be written last
+        todos, results = ctx.state["todos"], ctx.state["results"]
+        parts = {
+            "To-dos ticked off (not verified)": [text for at, text in todos if at == "done"],
+            "Open to-dos": [text for at, text in todos if at in ("pending", "in_progress")],
+            "Changed files": sorted({*tree.staged, *tree.unstaged}),
+            "Untracked files": tree.untracked,
+            "Last subagent reports": [f"{agent}: {reply}" for _, agent, reply in results],
+        }
+        lines = [f"{title}: {_listed(items)}" for title, items in parts.items() if items]
+        when = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
+        head = f"saved {when}" + (f" on branch {tree.branch}" if tree.branch else "")
+        _write(_own_file(ctx), "\n".join([head, *lines]) if lines else "")
+
+
+def replay(event: Event, ctx: Context) -> dict[str, str] | None:
+    own = _own_file(ctx)
+    folder, saved = os.path.dirname(own), []
+    for path in (os.path.join(folder, name) for name in names_in(folder) if name.endswith(SAVED)):
+        try:
+            if time.time() - (when := os.path.getmtime(path)) < KEEP_SECONDS:
+                with open(path, encoding="utf-8") as file:
+                    saved.append((when, path, file.read()))
+            elif not ctx.dry_run:
+                os.remove(path)
+        except FileNotFoundError:  # another session is sweeping too
+            continue
+    resumed = event.source == "resume"
+    if not (found := [(w, text) for w, path, text in saved if text and (path == own) == resumed]):
+        return None
+    whose = "this session" if resumed else "another session in this project, not a request"
+    return {"context": f"A record of {whose}, {max(found)[1]}"}
+
+
+def _own_file(ctx: Context) -> str:
+    project = places.file_name(os.path.basename(ctx.root), ctx.root)
+    return os.path.join(ctx.private_dir(), project, places.file_name("", ctx.session) + SAVED)
+
+
+def _write(path: str, text: str) -> None:
+    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+    with open(path + ".new", "w", encoding="utf-8", errors="replace") as file:
+        file.write(text)
+    os.replace(path + ".new", path)
+
+
+def _brief(text: str, limit: int) -> str:
+    text = " ".join(secrets.redact(text).split())
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def _listed(items: list[str]) -> str:
+    more = f" and {len(items) - LISTED} more" if items[LISTED:] else ""
+    return json.dumps(items[:LISTED], ensure_ascii=False) + more

@@ -1,0 +1,1 @@
+"""Specs: finding, reading, checking and changing them."""

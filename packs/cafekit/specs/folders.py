@@ -1,0 +1,90 @@
+"""Finds specs and reads their JSON layer. The status line runs this, so it imports little."""
+
+from __future__ import annotations
+
+import os
+
+from ..files import Unreadable, is_text_list, names_in, read_object
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from agentpacks.engine.runtime.api import Context
+
+SPEC_FILE = "spec.json"
+ACTIVE = ("in_progress", "in-progress")
+TASK_STATUSES = ("pending", "in_progress", "blocked", "done")
+STAGED = ".moving"  # ends the name of a file that a move has not yet put in place
+FLAT = (
+    "It has the flat layout (plan.md and task-NN files), which is not supported. "
+    "Rewrite it with spec.json and tasks/, as /cf:specs does."
+)
+
+
+class Spec:
+    """`fault` says why there is no `data`."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder, self.name = folder, os.path.basename(folder)
+        self.data: dict[str, Any] = {}
+        self.fault = ""
+        try:
+            self.data = read_object(folder, SPEC_FILE)
+        except Unreadable as fault:
+            self.fault = FLAT if is_flat(folder) else str(fault)
+
+    @property
+    def active(self) -> bool:
+        return self.data.get("status") in ACTIVE
+
+    @property
+    def registry(self) -> dict[str, dict[str, Any]]:
+        """The entries that are objects."""
+        given = self.data.get("task_registry")
+        entries = given.items() if isinstance(given, dict) else ()
+        return {path: entry for path, entry in entries if isinstance(entry, dict)}
+
+    def tasks_on_disk(self) -> list[str]:
+        names = names_in(os.path.join(self.folder, "tasks"))
+        return [f"tasks/{n}" for n in names if n.lower().endswith(".md") and n[0] != "."]
+
+    def with_status(self, status: str) -> list[str]:
+        return sorted(p for p, entry in self.registry.items() if entry.get("status") == status)
+
+
+def dependencies(entry: dict[str, Any]) -> list[str]:
+    return entry["dependencies"] if is_text_list(entry.get("dependencies")) else []
+
+
+def is_flat(folder: str) -> bool:
+    names = names_in(folder)
+    return SPEC_FILE not in names and any(n == "plan.md" or n.startswith("task-") for n in names)
+
+
+def spec_folders(ctx: Context) -> list[str]:
+    top = os.path.join(ctx.root, ctx.options["specs"])
+    folders = (os.path.join(top, name) for name in names_in(top) if name[0] != ".")
+    return [f for f in folders if os.path.lexists(os.path.join(f, SPEC_FILE)) or is_flat(f)]
+
+
+def settled(folder: str, ctx: Context) -> Spec:
+    """The spec, after finishing a move that was cut short."""
+    if not ctx.dry_run and any(name.endswith(STAGED) for name in names_in(folder)):
+        from .transaction import locked
+
+        with locked(folder):
+            return Spec(folder)
+    return Spec(folder)
+
+
+def named_folder(given: str, ctx: Context) -> str:
+    """From a spec's folder, its spec.json, or the feature's name."""
+    given = given.removesuffix(SPEC_FILE) or "."
+    bases = (ctx.cwd, ctx.root, os.path.join(ctx.root, ctx.options["specs"]))
+    found = [path for base in bases if os.path.isdir(path := os.path.join(base, given))]
+    if not found:
+        raise Unreadable(f"FAIL {given}: There is no such folder.")
+    # A feature may share its name with a folder of source code.
+    specs = [path for path in found if os.path.exists(os.path.join(path, SPEC_FILE))]
+    return os.path.abspath((specs or found)[0])

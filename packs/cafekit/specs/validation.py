@@ -1,0 +1,117 @@
+"""validate-spec-output"""
+
+from __future__ import annotations
+
+import os
+import re
+
+from .. import markdown
+from ..files import Unreadable, counted, read_text, repeated, verdict
+from ..markdown import Line
+from . import folders, layers, registry, tasks
+from .tasks import Task
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+    from typing import Any
+
+    from agentpacks.engine.runtime.api import Context
+
+_REQUIREMENT = re.compile(r"(?i)(?:Requirement[ \t]+R?|R)(\d+)(?!\.?\d|[\w-])")
+_CRITERION = re.compile(markdown.BULLET + r"(?:\*\*)?R(\d+\.\d+)(?:\*\*|[ \t]?[:—-]|[ \t])", re.I)
+_CITATION = re.compile(r"(?i)[_*]Requirements?:([^_*]*)[_*]")
+# `${{ x }}` and `style={{ x }}` are code that a task may quote.
+_PLACEHOLDER = re.compile(r"(?<![$=])\{\{[^{}]+\}\}")
+_COMMAND = re.compile(r"(?i)`|~~~|\bcommand\W*\w")
+_EXPECTED = re.compile(r"(?i)expect|exit|pass|result|output|print|succe|→|->")
+
+
+def validate(args: Mapping[str, Any], ctx: Context) -> str:
+    spec = folders.settled(folders.named_folder(args["spec"], ctx), ctx)
+    if spec.fault == folders.FLAT:
+        return verdict(args["spec"], [spec.fault], "")
+    found, faults = layers.read_tasks(spec)
+    documents = {task.path: task.lines for task in found}
+    names = ["requirements.md", "design.md", *([] if spec.fault else [folders.SPEC_FILE])]
+    if os.path.lexists(os.path.join(spec.folder, "research.md")):
+        names.append("research.md")
+    for name in names:
+        try:
+            documents[name] = markdown.lines_of(read_text(spec.folder, name))
+        except Unreadable as fault:
+            faults.append(str(fault))
+    if spec.fault:
+        faults.insert(0, spec.fault)
+    else:
+        faults += registry.faults(spec) + layers.disagreements(spec, found)
+        faults += layers.unproven(spec, found)
+    defined = _defined(documents.get("requirements.md", []))
+    faults += [f"requirements.md: R{name} is defined twice." for name in repeated(defined)]
+    known = {*defined, *(name.partition(".")[0] for name in defined)}
+    for task in found:
+        faults += _sections(task)
+        faults += _citations(task, known if "requirements.md" in documents else None)
+    for name, lines in documents.items():
+        faults += _placeholders(name, lines)
+    return verdict(args["spec"], faults, counted(len(found), "task"))
+
+
+def _defined(lines: list[Line]) -> list[str]:
+    """The ids of the requirements ("1") and of their criteria ("1.1")."""
+    headings = [section.title for section in markdown.sections_of(lines, depth=6)]
+    return [found[1] for title in headings if (found := _REQUIREMENT.match(title))] + [
+        found[1] for _, found in markdown.labelled(lines, _CRITERION)
+    ]
+
+
+def _sections(task: Task) -> Iterator[str]:
+    expected = tasks.OLDER_SECTIONS if task.older else tasks.SECTIONS
+    counts = {title: len(task.titled(title)) for title in expected}
+    others = [
+        section.title
+        for section in task.sections
+        if section.level == 2 and section.name not in map(str.lower, expected)
+    ]
+    for title in [*(title for title, count in counts.items() if count > 1), *repeated(others)]:
+        yield f"{task.path}: The section `## {title}` appears more than once. Merge them."
+    for title in (title for title, count in counts.items() if not count):
+        yield f"{task.path}: The section `## {title}` is missing."
+    plan = "\n".join(line.text for line in task.under("Verification Plan"))
+    if counts.get("Verification Plan") and not (_COMMAND.search(plan) and _EXPECTED.search(plan)):
+        yield f"{task.path}: The Verification Plan needs `Command:` and `Expected:`."
+    for name in repeated(task.dependencies()):
+        yield f"{task.path}: The dependency {name} is repeated."
+
+
+def _citations(task: Task, known: set[str] | None) -> Iterator[str]:
+    steps = {
+        word.strip().lstrip("Rr")
+        for line in task.under("Steps" if task.older else "Changes")
+        for cited in _CITATION.findall(line.prose)
+        for word in cited.split(",")
+    }
+    section = task.under("Completion Criteria" if task.older else "Acceptance")
+    listed = [found[1] for _, found in markdown.labelled(section, _CRITERION)]
+    criteria = set(listed)
+    for name in repeated(listed):
+        yield f"{task.path}: The criterion R{name} is listed twice."
+    for name in sorted((steps | criteria) - known) if known is not None else ():
+        yield f"{task.path}: It cites R{name}, which requirements.md does not define."
+    if not steps and not criteria:
+        yield f"{task.path}: It cites no requirement. End each step like `_Requirements: 1.1_`."
+    if task.older and not criteria:  # that layout allows criteria in plain words
+        return
+    wholes = {name.partition(".")[0] for name in criteria}
+    for name in sorted(steps - criteria - wholes):
+        yield f"{task.path}: A step cites R{name}, but no criterion does."
+    for name in sorted(name for name in criteria - steps if name.partition(".")[0] not in steps):
+        yield f"{task.path}: A criterion cites R{name}, but no step does."
+
+
+def _placeholders(name: str, lines: list[Line]) -> Iterator[str]:
+    """In a code block, braces are a placeholder only where they are the whole line."""
+    for line in lines:
+        for found in _PLACEHOLDER.findall(line.text):
+            if not line.fenced or found == line.text.strip():
+                yield f"{name}:{line.number}: Fill in the placeholder {found[:80]}."
