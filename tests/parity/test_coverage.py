@@ -53,7 +53,7 @@ def test_the_pack_uses_every_section_condition_and_action():
 
 @pytest.mark.slow
 def test_every_rule_fires_in_some_scenario(scenarios):
-    (driver,) = discovery.drivers(["cave"], live=False)
+    (driver,) = discovery.drivers(["opencode-2"], live=False)
     fired = set()
     with Workshop() as workshop:
         for scenario in scenarios:
