@@ -16,7 +16,7 @@ MOST_CHARACTERS = 8000  # a host may cut longer context
 
 def spec(args: str, ctx: Context) -> str:
     amend, bug = re.match(r"(?i)\s*amend\b\s*(\S*)", args), re.match(r"(?i)\s*bug\s*:", args)
-    if not (amend or bug or os.path.lexists(file.path_in(ctx.root))):
+    if not (amend or bug or _has_text(file.path_in(ctx.root))):
         mode = "from-code" if args.strip().lower() == "from-code" else "new"
         ask = "" if args.strip() else " No idea was given: ask for one, or offer from-code."
         return _briefing(ctx, None, f"Mode: {mode}.{ask}", tools.reference({}, ctx))
@@ -33,6 +33,10 @@ def spec(args: str, ctx: Context) -> str:
         return _briefing(ctx, found, "SPEC.md exists. Ask which is wanted: amend, or bug.")
     offer = "Show how the request would amend it, and wait for the user's answer."
     return _briefing(ctx, found, f"SPEC.md exists, and is never replaced. {offer}")
+
+
+def _has_text(path: str) -> bool:
+    return os.path.lexists(path) and bool(file.read(path).text().strip())
 
 
 def build(args: str, ctx: Context) -> str:

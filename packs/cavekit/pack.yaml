@@ -182,8 +182,8 @@ workflows:
             on: tool.after
             when: {state.saw: pass}
             context: >-
-              The check passed. Edit nothing more: run `{{ run }} cavekit status ${state.task} x`,
-              then commit.
+              The check passed. If you are building ${state.task} and its work is complete, edit
+              nothing more: run `{{ run }} cavekit status ${state.task} x`, then commit.
           failed: &failed
             on: tool.after
             when: {state.saw: failure}
@@ -237,7 +237,7 @@ rules:
     set: {keep_spec: false, saw: ""}
   build-by-skill:
     on: tool.after
-    when: {tool: skill, event.input.name: ck-build, state.build: "off"}
+    when: {tool: skill, event.input.name: {matches: 'ck-build$'}, state.build: "off"}
     call: commands.build_by_skill
 
   # Matching text, and not `path`, spares every other shell line the scanner.

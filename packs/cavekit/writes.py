@@ -20,7 +20,7 @@ def before(event: Event, ctx: Context) -> dict[str, str] | None:
 
 def after(event: Event, ctx: Context) -> dict[str, str] | None:
     call = Call(event, ctx)
-    if not (call.edits_spec or call.may_edit_spec) or (event.ok is False and not event.command):
+    if not call.may_edit_spec or (event.ok is False and not event.command):
         return None
     try:
         spec = file.read(file.path_in(ctx.root))

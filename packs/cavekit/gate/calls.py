@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from fnmatch import fnmatchcase
 
 from agentpacks.engine.runtime.api import Context, Event
 from agentpacks.engine.runtime.shell import Command, scan
@@ -20,26 +21,34 @@ class Call:
         self.of_check = [c for c in self.commands if self._is_part(c, check or [])]
         ran = checks.signature(self.of_check, event.cwd)
         self.runs_check = bool(check) and all(step in ran for step in check or ())
-        edited = self._edited()
-        spec = os.path.realpath(file.path_in(ctx.root)).lower()
-        self.edits_spec = any(path.lower() == spec for path in edited)
-        inside = os.path.join(os.path.realpath(ctx.root), "")
-        self.edits_code = any(p.lower() != spec and (p + os.sep).startswith(inside) for p in edited)
         self._opaque = [c for c in self.commands if c not in self.of_check and not self._known(c)]
+        edited, root = self._edited(), os.path.realpath(ctx.root)
+        spec = os.path.realpath(file.path_in(root)).lower()
+        others = [path for path in edited if path.lower() != spec]
+        self.edits_spec = others != edited or any(fnmatchcase(spec, p.lower()) for p in others)
+        self.edits_code = any((path + os.sep).startswith(root + os.sep) for path in others)
         self.may_edit = self.edits_code or bool(self._opaque) or event.tool == "mcp"
-        self._names_spec = event.tool not in ("write", "edit") and (
-            file.NAME.lower() in str(event.input).lower()
-        )
-        self.may_edit_spec = self._names_spec and (bool(self._opaque) or not self.commands)
+
+    @property
+    def may_edit_spec(self) -> bool:
+        return self.edits_spec or any(_names_spec(c.text, c.stdin) for c in self._opaque)
+
+    @property
+    def scripts_spec(self) -> bool:
+        """Whether the spec is named in code that the line hands to an interpreter."""
+        code = ([c.stdin, *(word for word in c.words if "(" in word)] for c in self._opaque)
+        return any(_names_spec(*texts) for texts in code)
 
     @property
     def is_answerable(self) -> bool:
         """Whether a change to the spec during the call is its doing, and not the user's."""
-        if self.edits_spec or self._names_spec or self.event.tool == "mcp":
+        if self.event.tool in ("write", "edit"):
+            return self.edits_spec
+        if self.edits_spec or self.event.tool == "mcp" or _names_spec(str(self.event.input)):
             return True
         restores = self._ctx.data["from_history"]  # these bring back what somebody committed
         unknown = any(not checks.is_one_of(command, restores) for command in self._opaque)
-        return unknown or bool(self.own("status"))
+        return unknown or any(map(_own_words, self.commands))
 
     def own(self, tool: str) -> list[list[str]]:
         """The arguments of each run of one of this pack's tools."""
@@ -66,6 +75,10 @@ class Call:
         ]
         joined = (os.path.join(self.event.cwd, os.path.expanduser(path)) for path in paths)
         return [os.path.realpath(path.replace("\0", "")) for path in joined]
+
+
+def _names_spec(*texts: str | None) -> bool:
+    return any(file.NAME.lower() in text.lower() for text in texts if text)
 
 
 def _own_words(command: Command) -> list[str]:

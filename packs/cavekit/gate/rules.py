@@ -47,7 +47,8 @@ def after(event: Event, ctx: Context) -> Actions:
             ledger.earn(may_finish)
         if call.may_edit:
             ledger.note_edit("start" if call.edits_code and event.ok else "edit")
-        actions = _note_start(call, spec, ledger) or _note_check(call, undisturbed, ledger)
+        actions = _note_start(call, spec, ledger, ctx.root)
+        actions = actions or _note_check(call, undisturbed, ledger)
         if call.is_answerable and (unearned := claimed - done - {may_finish}):
             actions = _take_back(unearned, ledger, ctx)
             spec = file.read_or_empty(path)
@@ -63,7 +64,7 @@ def at_turn_end(event: Event, ctx: Context) -> None:
 
 def _judge_finishing(call: Call, spec: Spec, ledger: Ledger, ctx: Context) -> Actions:
     wanted = claims.in_call(call, spec) - ledger.settled()
-    by_shell = bool(call.commands) and (call.edits_spec or call.may_edit_spec)
+    by_shell = bool(call.commands) and (call.edits_spec or call.scripts_spec)
     if not wanted and not by_shell:
         return {}
     if ledger.has_passed() and (path := ledger.changed_since_pass()):
@@ -91,7 +92,7 @@ def _judge_starting(call: Call, ledger: Ledger, ctx: Context) -> Actions:
     for task, line in _starts(call):
         if fault := checks.fault(line, ctx):
             return {"deny": fault}
-        signature, former = checks.signature(scan(line), call.event.cwd), ledger.check(task)
+        signature, former = checks.signature(scan(line), ctx.root), ledger.check(task)
         if former and former["signature"] != signature:
             questions.append(f"Change the check of {task} from `{former['line']}` to `{line}`?")
         elif not checks.is_usual(line, ctx) and not ledger.has_seen(signature):
@@ -115,12 +116,12 @@ def _adopt_check(event: Event, ledger: Ledger, ctx: Context) -> Actions:
     return {"notify": f"{ledger.task} is done when `{line}` passes."}
 
 
-def _note_start(call: Call, spec: Spec, ledger: Ledger) -> Actions:
+def _note_start(call: Call, spec: Spec, ledger: Ledger, root: str) -> Actions:
     actions = {}
     for task, line in _starts(call) if call.event.ok else ():
         if task in spec.by_id:
             ledger.take_up(task)
-            ledger.set_check(line, checks.signature(scan(line), call.event.cwd))
+            ledger.set_check(line, checks.signature(scan(line), root))
             actions["notify"] = f"{task} is done when `{line}` passes."
     return actions
 
@@ -145,6 +146,8 @@ def _take_back(ids: set[str], ledger: Ledger, ctx: Context) -> Actions:
 
     if not ctx.dry_run:
         file.change(file.path_in(ctx.root), reopen)
+    if begun := next(filter(ledger.check, sorted(ids)), ""):
+        ledger.take_up(begun)  # a call that ran meanwhile may have moved on from it
     fact = (
         f"{', '.join(sorted(ids))} became x during the agent's call, unchecked, and was reopened."
     )

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from .parser import TITLES, Item, Spec
 
 _MENTION = re.compile(
-    r"(?<![\w/.§-])(?:§?I\.(?!e\.)[A-Za-z][\w-]*|§?[CIRVTB]\.?[0-9]{1,9}(?!\w|\.\d))"
+    r"(?<![\w/.§-])(?:§?I\.(?!e\.)[A-Za-z][\w-]*(?:\.[\w-]+)*|§?[CIRVTB]\.?[0-9]{1,9}(?!\w|\.\d))"
 )
 _RANGE = re.compile(r"(?<!\w)§?V\.?([0-9]{1,9}) ?(?:-|–|\.\.) ?§?V?\.?([0-9]{1,9})(?!\w)")
 
@@ -24,8 +24,6 @@ def normal(word: str) -> str:
 
 
 def exists(spec: Spec, address: str) -> bool:
-    if address.startswith("I."):
-        return address[2:] in spec.kinds
     return bool(spec.named(address) if address in TITLES else resolve(spec, address))
 
 
@@ -33,7 +31,7 @@ def resolve(spec: Spec, address: str) -> list[Item]:
     if address in TITLES:
         return spec.items(address)
     if address.startswith("I."):
-        return [item for item in spec.interfaces if item["kind"] == address[2:]]
+        return spec.by_kind.get(address[2:], [])
     if address[:1] in ("C", "I"):
         listed, position = spec.constraints if address[0] == "C" else spec.interfaces, address[1:]
         return listed[int(position) - 1 : int(position)] if position != "0" else []

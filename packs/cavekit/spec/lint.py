@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import namedtuple
 from collections.abc import Iterator
+from itertools import islice
 
 from . import addresses
 from .parser import COLUMNS, DONE, IN_PROGRESS, STATUSES, TITLES, Item, Section, Spec
@@ -200,7 +201,7 @@ def _references(spec: Spec, row: Item, words: list[str]) -> Iterator[Finding]:
             continue
         message = f"{row.id} names {_quoted(word)}, which"
         if address.startswith("I"):
-            kinds = ", ".join(sorted(spec.kinds)[:12]) or "none"
+            kinds = ", ".join(islice(spec.by_kind, 12)) or "none"
             message += f" is no interface kind of §I. It has: {kinds}."
             yield _error(row.line.number, "unknown-interface", message)
         elif word.lstrip("§").startswith("V") or address.startswith("V"):

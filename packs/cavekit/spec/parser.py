@@ -29,11 +29,12 @@ _ID = re.compile(r"§?([VTBR])\.?([0-9]{1,9})")
 _BULLET = r"\s*(?:(?P<bullet>[-*+•]|\d+[.)])\s+)?"
 # A word that may be an id, then what sets it apart from the text.
 _LABEL = re.compile(
-    _BULLET + r"(?P<bold>[*`]{1,2})?(?P<word>§?\w+(?:[-.]\w+)?|V \d+)"
+    _BULLET + r"(?P<bold>[*`]{1,2})?(?P<word>V \d+|§?\w+(?:[-.]\w+)?)"
     r"(?P<mark>[*`]{0,2}(?: ?:|\.(?!\w)| [—–-](?= )|(?: \([^()]*\))[*]{0,2}:))?[*`]{0,2}"
 )
 _KIND = re.compile(
-    _BULLET + r"[#|*` ]*(?:§?I\.(?P<named>[\w-]+)|(?P<kind>\w[\w./-]*)[*` ]*(?::(?!//)|\|))"
+    _BULLET
+    + r"[#|*` ]*(?:§?I\.(?P<named>[\w-]+(?:\.[\w-]+)*)|(?P<kind>\w[\w./-]*)[*` ]*(?::(?!//)|\|))"
 )
 _COMMAND = re.compile(r"(?:→|->) *cmd *:", re.IGNORECASE)
 
@@ -103,7 +104,7 @@ class Section:
                 self._continue(line)
             elif self.letter == "C" and re.match(r" ?(?:[-*+•]|\d+[.)]|C\d+[:.])\s", line.text):
                 self.items.append(Item(line, "", {}))
-            elif self.letter == "I" and (kind := _KIND.match(line.text)):
+            elif self.letter == "I" and (kind := _KIND.match(line.text[:200])):
                 self.items.append(Item(line, "", {"kind": (kind["named"] or kind["kind"]).lower()}))
 
     def _invariant(self, line: Line) -> Item | None:
@@ -208,7 +209,10 @@ class Spec:
             item.fields["text"] = " ".join([item["text"], *(w.text.strip() for w in wrapped)])
         self.by_id = {i.id: i for letter in "RVTB" for i in reversed(self.items(letter))}
         self.constraints, self.interfaces = self.items("C"), self.items("I")
-        self.kinds = {item["kind"] for item in self.interfaces}
+        self.by_kind: dict[str, list[Item]] = {}
+        for item in self.interfaces:  # `I.cli.build` is also an `I.cli`
+            for kind in dict.fromkeys((item["kind"], item["kind"].partition(".")[0])):
+                self.by_kind.setdefault(kind, []).append(item)
 
     def _place(self, line: Line) -> None:
         current = self.sections[-1]

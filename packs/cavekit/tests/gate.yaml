@@ -63,6 +63,8 @@ the gate outlasts compaction and resume, and never binds the user:
       expect: {model_sees: A /ck:build is under way}
     - shell: python3 .packs/run.py cavekit status T1 x
       expect: {decision: deny}
+    - {needs: [subagents], agent: ck-grader, prompt: /workflow build off}
+    - {reply: Still building., expect: {state: {build: work}}}
     - files:
         SPEC.md: "# SPEC\n## §G\nCount.\n## §T\nid|status|task|cites\nT1|x|two|-\nT2|.|three|-\n"
     - user: I did T1 myself

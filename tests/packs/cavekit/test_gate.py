@@ -1,0 +1,262 @@
+import os
+import shlex
+import time
+from itertools import count
+
+import pytest
+
+from agentpacks.engine.runtime import calls
+from support.cavekit import SPEC, changed
+
+RUN = "python3 .packs/run.py cavekit"
+FINISH = f"{RUN} status T2 x"
+DONE = changed("T2|.", "T2|x")
+
+
+class Model:
+    """Makes calls as a host would, in a build of T2 and T3."""
+
+    def __init__(self, session, project):
+        self.session, self.project, self._ids = session, project, count()
+        session.command("ck:build")
+        session.send("prompt", prompt="approved")
+
+    def begin(self, line, **fields):
+        fields = {"tool": "shell", "input": {"command": line}, "id": str(next(self._ids))} | fields
+        self.before = self.session.send("tool.before", **fields)
+        return lambda ok=True: self.session.send("tool.after", ok=ok, **fields)
+
+    def run(self, line, ok=True, writes=None, **fields):
+        end = self.begin(line, **fields)
+        assert self.before.decision != "deny", self.before.reason
+        self.project.write(writes or {})
+        return end(ok)
+
+    def decision(self, line, **fields):
+        self.begin(line, **fields)
+        return self.before.decision
+
+    def start(self, check="pytest -q", task="T2"):
+        self.run(f"{RUN} start {task} {shlex.quote(check)}")
+        return self
+
+    @property
+    def may_finish(self):
+        return self.decision(FINISH) == "allow"
+
+    @property
+    def spec(self):
+        return (self.project / "SPEC.md").read_text()
+
+
+@pytest.fixture
+def model(session, project):
+    return Model(session, project)
+
+
+def edit(path, old="a", new="b"):
+    return {"tool": "edit", "input": {"path": path, "old": old, "new": new}, "added": new}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        FINISH,
+        "packs run cavekit status --status=x --task §T.2",
+        f"pytest -q && {FINISH}",
+        f"sh -c '{FINISH}'",
+        "sed -i 's/T2|./T2|x/' SPEC.md",
+        "sed -i s/a/b/ S*.md",
+        "cd docs && cp new.md ../SPEC.md",
+        "python3 -c \"open('SPEC.md', 'w')\"",
+        "python3 - <<E\nopen('SPEC.md', 'w')\nE",
+        "perl -pi -e s/a/b/ SPEC.md",
+        "pytest -q > SPEC.md",
+        edit("SPEC.md", "2|.|t", "2|x|t"),
+        edit("SPEC.md", "T2 | .", "T2 | ✓ | a | - | -"),
+        edit("SPEC.md", "T3|", "T9|x|new|-|-\nT3|"),
+        edit("SPEC.md", "T2|.", "T2|x|extra cell"),
+        {"tool": "write", "input": {"path": "./SPEC.md", "content": DONE}, "agent": "helper"},
+        {"tool": "edit", "input": {}, "paths": ["a.py", "SPEC.md"], "added": "T2|x|take|V2|."},
+    ],
+    ids=str,
+)
+def test_a_premature_x_is_refused(model, call):
+    line, fields = (call, {}) if isinstance(call, str) else ("", call)
+    assert model.start().decision(line, **fields) == "deny"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "make docs && git add SPEC.md && git commit -m 'T2: see SPEC.md'",
+        "sed -n 1,9p SPEC.md",
+        "awk '/T2/' SPEC.md",
+        f"{RUN} add B 'SPEC.md omits it' --fix V1",
+        f"{RUN} status T1 x",
+        edit("SPEC.md", "limit size", "limit the size"),
+    ],
+    ids=str,
+)
+def test_other_work_on_the_spec_goes_on(model, call):
+    line, fields = (call, {}) if isinstance(call, str) else ("", call)
+    assert model.start().decision(line, **fields) == "allow"
+
+
+@pytest.mark.parametrize("line", ["./flip.sh", "git apply a.diff", f"S=x; {RUN} status T2 $(a)"])
+def test_an_x_that_slips_through_is_taken_back(model, line):
+    end = model.start().begin(line)
+    model.project.write({"SPEC.md": DONE})
+    model.run("ls")  # a parallel call must not pass it off as the user's
+    assert "reopened" in end().context[0] and model.spec == changed("T2|.", "T2|~")
+    assert model.session.state("cavekit.task") == "T2"
+
+
+@pytest.mark.parametrize("line", ["pytest -q", "cat a.py", "git pull"])
+def test_the_users_x_stands_even_during_a_call(model, line):
+    model.start().run(line, ok=False, writes={"SPEC.md": DONE})
+    model.run("./build.sh")
+    assert model.spec == DONE and model.session.state("cavekit.task") == "T3"
+
+
+def test_mending_a_broken_spec_reopens_nothing(model):
+    model.run("./break.sh", writes={"SPEC.md": "gone"})
+    model.run("./mend.sh", writes={"SPEC.md": SPEC})
+    assert model.spec == SPEC
+
+
+@pytest.mark.parametrize(
+    ("line", "counts"),
+    [
+        ("pytest -q", True),
+        ("cd . && time python3 -m pytest '-q' 2>&1", True),
+        ("pytest -q > test.log", True),
+        ("pytest -q && echo ok", True),
+        ("true", False),
+        ("echo pytest -q", False),
+        ("pytest -q -k nothing", False),
+        ("pytest -q | tail", False),
+        ("pytest -q; true", False),
+        ("pytest -q || true", False),
+        ("! pytest -q", False),
+        ("pytest -q &", False),
+        ("true || pytest -q", False),
+        ("cd other && pytest -q", False),
+        ("PYTEST_ADDOPTS=--co pytest -q", False),
+        ("env PATH=fake pytest -q", False),
+        ("export PATH=fake && pytest -q", False),
+        ("pytest() { true; }; pytest -q", False),
+        ("pytest -q && sed -i s/a/b/ a.py", False),
+    ],
+)
+def test_only_the_check_itself_counts(model, line, counts):
+    model.start().run(line)
+    assert model.may_finish is counts
+
+
+def test_a_check_in_the_background_or_failing_does_not_count(model):
+    model.start().run("pytest -q", ok=None)
+    assert not model.may_finish
+    model.run("pytest -q")
+    assert "§B" in model.run("pytest -q", ok=False).context[0] and not model.may_finish
+
+
+@pytest.mark.parametrize("order", ["ceEC", "ecEC", "ecCE", "ceCE", "cCe"])
+def test_a_check_that_overlaps_an_edit_does_not_count(model, order):
+    model.start()
+    ends = {}
+    for step in order:  # c and e begin the check and the edit; C and E end them
+        if step.islower():
+            ends[step] = model.begin("pytest -q") if step == "c" else model.begin("", **edit("a"))
+        else:
+            ends[step.lower()]()
+    assert not model.may_finish
+
+
+@pytest.mark.parametrize(
+    ("line", "keeps"),
+    [
+        ("git status && git diff | head", True),
+        ("echo a > /tmp/note", True),
+        (f"{RUN} lint", True),
+        ("echo a > a.py", False),
+        ("ruff format", False),
+        ("git stash", False),
+        ("find . -name '*.py' -delete", False),
+    ],
+)
+def test_whatever_may_edit_needs_the_check_again(model, line, keeps):
+    model.start().run("pytest -q")
+    model.run(line)
+    assert model.may_finish is keeps
+
+
+def test_a_file_written_out_of_sight_needs_the_check_again(model):
+    model.start().run("pytest -q")
+    model.project.write({"a.py": "late"})
+    os.utime(model.project / "a.py", (time.time(),) * 2)
+    assert not model.may_finish and "a.py changed" in model.before.reason
+    model.run("pytest -q")
+    assert model.may_finish
+
+
+@pytest.mark.parametrize(
+    ("check", "decision"),
+    [
+        ("cd api && npm test", "allow"),
+        ("uv run pytest -k V2", "allow"),
+        ("./gradlew test", "allow"),
+        ("./verify.sh", "ask"),
+        ("python3 -c pass", "ask"),
+        ("PATH=fake pytest", "ask"),
+        *(
+            (check, "deny")
+            for check in ("true", "/bin/true", ":", "exit 0", "echo ok", "sh -c true", " ", "# a")
+        ),
+        *((f"pytest {end}", "deny") for end in ("--version", "--co", "|| true", "| tail", "&")),
+    ],
+)
+def test_a_check_must_test_something(model, check, decision):
+    assert model.decision(f"{RUN} start T2 {shlex.quote(check)}") == decision
+
+
+def test_a_check_is_not_swapped_without_the_user(model):
+    model.start().start("pytest -k other", task="T3")
+    assert model.decision(f"{RUN} start T2 'pytest -k other'") == "ask"
+    assert model.decision(f"{RUN} start T2 'pytest -q'") == "allow"
+
+
+def test_without_start_the_first_test_run_is_the_check(model):
+    model.run("true")
+    model.run("pytest", ok=False)
+    model.run("pytest -k easy")
+    assert not model.may_finish
+    model.run("pytest")
+    assert model.may_finish
+
+
+def test_one_pass_finishes_one_task_and_the_gate_holds_to_the_turns_end(model, session):
+    model.start().run("pytest -q")
+    model.run("sed -i s/a/b/ SPEC.md", writes={"SPEC.md": DONE.replace("T3|.", "T3|x")})
+    assert model.spec == DONE and model.decision(f"{RUN} status T3 x") == "deny"
+    model.start(task="T3").run("pytest -q")
+    model.run(f"{RUN} status T3 x", writes={"SPEC.md": DONE.replace("T3|.", "T3|x")})
+    assert model.decision("", **edit("SPEC.md", "T3|", "T4|x|a|-|-\nT3|")) == "deny"
+    session.send("turn.end")
+    assert session.state("cavekit.build") == "off"
+
+
+def test_the_user_can_open_the_gate(model, session):
+    model.start()
+    session.send("prompt", prompt="/workflow build passed", name="workflow")
+    session.command("workflow", "build passed")
+    assert model.may_finish
+
+
+def test_outside_a_build_no_python_of_the_pack_runs(session, monkeypatch):
+    monkeypatch.setattr(calls, "function", None)
+    outcomes = [session.send(on) for on in ("session.start", "prompt", "turn.end")]
+    for on in ("tool.before", "tool.after"):
+        outcomes += [session.shell("sed -i s/a/b/ a.py", on), session.touch("edit", "a.py", on)]
+    assert not any(entry["fired"] for outcome in outcomes for entry in outcome.trace)
+    assert not any(outcome.notices for outcome in outcomes) and not session.instructions()
