@@ -11,7 +11,7 @@ from agentpacks.engine.cli.main import build_parser
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("shell", choices=shtab.SUPPORTED_SHELLS, help="source what it prints")
+    parser.add_argument("shell", choices=shtab.SUPPORTED_SHELLS, help="the shell to complete in")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -16,7 +16,7 @@ _COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--target", "-t", action="extend", type=split_names, default=[], help="check this alone")
+    add("--target", "-t", action="extend", type=split_names, default=[], help="only this host")
     add("--global", "-g", dest="user", action="store_true", help="your home, not this project")
     add("--json", action="store_true", help="report as JSON")
 

@@ -26,10 +26,9 @@ packs:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_shared_options(parser, "a host to render for (default: those in use)")
-    parser.add_argument(
-        "--packs", "--modes", action="extend", type=split_names, default=[], help="as in a,b"
-    )
-    parser.add_argument("--project", action="store_true", help="this project (the default)")
+    add = parser.add_argument
+    add("--packs", "--modes", action="extend", type=split_names, default=[], help="the packs: a,b")
+    add("--project", action="store_true", help="this project (the default)")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -11,7 +11,7 @@ from agentpacks.engine.sharing.config_text import ConfigText
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("packs", metavar="PACK", nargs="+", help="its own folder is left alone")
+    parser.add_argument("packs", metavar="PACK", nargs="+", help="its name; its folder is kept")
     add_choosing_options(parser)
 
 

@@ -12,7 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_scope_option(parser)
     parser.add_argument("pack", metavar="PACK", help="a pack of this project, or a built-in one")
     parser.add_argument(
-        "words", metavar="TOOL [ARGS]", nargs=argparse.REMAINDER, help="try TOOL --help"
+        "words", metavar="TOOL [ARGS]", nargs=argparse.REMAINDER, help="TOOL --help lists ARGS"
     )
 
 

@@ -12,7 +12,7 @@ SCHEMAS = {"pack": json_schema.for_pack, "config": json_schema.for_config}
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "kind", nargs="?", choices=SCHEMAS, default="pack", help="for pack.yaml, or for packs.yaml"
+        "kind", nargs="?", choices=SCHEMAS, default="pack", help="pack.yaml's or packs.yaml's"
     )
 
 

@@ -16,7 +16,7 @@ from agentpacks.engine.runtime.program import Program
 
 def add_scope_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--global", dest="user", action="store_true", help="your own packs, not the project's"
+        "--global", "-g", dest="user", action="store_true", help="your own packs, not the project's"
     )
 
 

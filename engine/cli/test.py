@@ -30,7 +30,7 @@ _CELLS = {
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("packs", metavar="PACK", nargs="*", help="a name, folder or file (default: every pack)")
-    add("--target", "-t", action="extend", type=split_names, default=[], help="or one column")
+    add("--target", "-t", action="extend", type=split_names, default=[], help="a host or column")
     add("--live", action="store_true", help="in the real hosts, against a scripted model")
     add("-k", metavar="TEXT", dest="text", default="", help="only scenarios whose name has this")
     add("--jobs", "-j", type=int, default=min(os.cpu_count() or 1, 4), help="how many at a time")

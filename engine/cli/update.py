@@ -12,7 +12,7 @@ from agentpacks.engine.sharing.pins import Pins
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("packs", metavar="PACK", nargs="*", help="default: every git pack")
+    parser.add_argument("packs", metavar="PACK", nargs="*", help="a git pack (default: all)")
     add_choosing_options(parser)
 
 
