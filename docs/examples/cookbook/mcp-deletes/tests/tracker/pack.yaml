@@ -1,0 +1,2 @@
+mcp:
+  tracker: {command: [tracker-server]}

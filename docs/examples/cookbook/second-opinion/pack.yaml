@@ -1,0 +1,4 @@
+state:
+  reviewed: {default: "", hidden: true}
+rules:
+  review: {on: turn.end, call: review.diff, timeout: 120}
