@@ -70,9 +70,11 @@ class Ledger:
                 continue
         return ""
 
-    def follow(self, spec: Spec, gone_is_done: bool = False) -> None:
-        """Take the spec as it stands, and move on if the task at hand is done."""
+    def follow(self, spec: Spec, gone_is_done: bool = False) -> set[str]:
+        """Take the spec as it stands, and give the tasks that have become x without the gate."""
         claimed = claims.in_spec(spec)
+        finishing = {facts["task"] for facts in self._state["calls"].values()}
+        unchecked = claimed - self.settled() - finishing
         hidden = {id_ for id_ in self._state["done"] if id_ not in spec.by_id}  # by a broken write
         self._state["done"] = sorted(claimed | hidden)
         queue = [self.task, *self._state["queue"]]
@@ -82,6 +84,7 @@ class Ledger:
         if (task := next(left, "")) != self.task:
             self._state["task"] = task
             self.note_edit("edit" if task else "end")
+        return unchecked
 
     def settled(self) -> set[str]:
         return {*self._state["done"], *self._state["earned"]}

@@ -22,17 +22,17 @@ def before(event: Event, ctx: Context) -> Actions:
     spec = file.read_or_empty(file.path_in(ctx.root))
     with ctx.state:
         ledger = Ledger(ctx)
-        ledger.follow(spec)  # what changed between calls is the user's doing
+        notice = _accept(ledger.follow(spec))  # what changed between calls is the user's doing
         call = Call(event, ctx, ledger.check().get("signature"))
         actions = _judge_finishing(call, spec, ledger, ctx) or _judge_starting(call, ledger, ctx)
         if "deny" in actions:
-            return actions
+            return notice | actions
         if call.may_edit:
             ledger.note_edit()
         elif not ledger.check() and ctx.state["build"] != "plan":
             actions = _adopt_check(event, ledger, ctx) or actions
         ledger.open_call(event.id, ledger.task if ledger.has_passed() else "")
-    return actions
+    return actions | notice
 
 
 def after(event: Event, ctx: Context) -> Actions:
@@ -52,14 +52,19 @@ def after(event: Event, ctx: Context) -> Actions:
         if call.is_answerable and (unearned := claimed - done - {may_finish}):
             actions = _take_back(unearned, ledger, ctx)
             spec = file.read_or_empty(path)
-        ledger.follow(spec)
-    return actions
+        return actions | _accept(ledger.follow(spec))
 
 
-def at_turn_end(event: Event, ctx: Context) -> None:
+def at_turn_end(event: Event, ctx: Context) -> Actions:
     spec = file.read_or_empty(file.path_in(ctx.root))
     with ctx.state:
-        Ledger(ctx).follow(spec, gone_is_done=True)
+        return _accept(Ledger(ctx).follow(spec, gone_is_done=True))
+
+
+def _accept(ids: set[str]) -> Actions:
+    """A job in the background looks like the user, so the user is told."""
+    text = f"{', '.join(sorted(ids))} became x with no check. That is taken to be your own edit."
+    return {"notify": text} if ids else {}
 
 
 def _judge_finishing(call: Call, spec: Spec, ledger: Ledger, ctx: Context) -> Actions:

@@ -48,7 +48,7 @@ x is refused until the check has passed after the last edit:
     - edit: {path: SPEC.md, old: T2|., new: T2|x}
       expect: {decision: deny}
     - edit: {path: SPEC.md, old: T1|~, new: T1|x}
-      expect: {decision: allow, state: {build: work, task: T2}}
+      expect: {decision: allow, state: {build: work, task: T2}, user_lacks: with no check}
     - shell: python3 .packs/run.py cavekit status T2 x
       expect: {decision: deny}
 

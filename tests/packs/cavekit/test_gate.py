@@ -119,6 +119,13 @@ def test_the_users_x_stands_even_during_a_call(model, line):
     assert model.spec == DONE and model.session.state("cavekit.task") == "T3"
 
 
+def test_the_user_hears_once_of_an_x_that_is_taken_for_theirs(model, session):
+    assert not model.run("ls").notices and not model.before.notices
+    model.project.write({"SPEC.md": DONE})
+    assert "T2 became x with no check" in session.send("turn.end").notices[0]
+    assert not session.send("turn.end").notices
+
+
 def test_mending_a_broken_spec_reopens_nothing(model):
     model.run("./break.sh", writes={"SPEC.md": "gone"})
     model.run("./mend.sh", writes={"SPEC.md": SPEC})
