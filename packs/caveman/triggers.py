@@ -10,8 +10,9 @@ from .levels import OFF, level_named
 DEFAULT = "default"  # go to the default level
 ON = "on"  # the same, but an active level is kept
 
-_FENCE = r"\s*(`{3,}(?!.*`)|~{3,})"
-_QUOTED = r'`+[^`]*`+|"[^"]*"|“[^“”]*”'
+# In chat a fence also opens at the end of a sentence, and closes at the end of the code.
+_FENCE = r"([^`]*(?=`{3,}\w*$)|)(`{3,}(?=[^`]*$)|~{3,})"
+_QUOTED = r'(?s)(?<!`)(`{1,9})(?!`).*?(?<!`)\1(?!`)|"[^"]*"|“[^“”]*”'
 _CLAUSE_END = r"([.!?;…]+(?= |$)|[,。！？，；\n]|\b(?:and|then)\b)"
 _COURTESY = (
     r"\b(?:from now on|(?:for |right )?now|(?:can|could|would) you|please|pls|okay|ok"
@@ -21,7 +22,7 @@ _MODE = r"caveman(?: mode)?"
 _ON = (
     r"(?:(?:activate|enable|start|use|turn on|switch (?:back )?to) "
     r"|(?:talk|speak|start (?:talking|speaking)) like (?:a )?|turn (?=caveman(?: mode)? on))?"
-    rf"{_MODE}:?(?: on)?(?: (?:level )?(?P<level>wenyan[ -]\w+|\w+)(?: mode| level)?)?"
+    rf"{_MODE}:?(?: on)?(?: (?:level )?(?P<level>wenyan[ -](?!mode|level)\w+|\w+)(?: mode| level)?)?"
 )
 _OFF = (
     rf"(?:stop|disable|deactivate|quit|exit|turn off|switch off|no more) {_MODE}"
@@ -68,24 +69,28 @@ def _command(text: str) -> tuple[str, str] | None:
 def _own_words(text: str) -> str:
     """The text without code and quotations. A block that goes leaves a blank line."""
     lines, fence = [], ""
-    for line in text.splitlines():
+    for line in map(str.strip, text.splitlines()):
         if fence:
-            if line.strip().startswith(fence) and not line.strip().strip(fence[0]):
-                fence = ""
-        elif opening := re.match(_FENCE, line[:200]):
-            fence = opening[1]
+            fence = "" if line.endswith(fence) else fence
+        elif line.startswith(">"):
             lines.append("")
+        elif opening := re.match(_FENCE, line):
+            lines += [opening[1], ""]
+            fence = opening[2]
         else:
-            lines.append("" if line.lstrip().startswith(">") else line.strip())
+            lines.append(line)
     return re.sub(_QUOTED, " ", "\n".join(lines))
 
 
 def _clauses(text: str) -> list[tuple[str, bool]]:
-    """Each clause less its courtesies, and whether a question mark ends it."""
+    """Each clause less its courtesies, and whether it is a question and no polite request."""
     paragraphs = " \n".join(" ".join(part.split()) for part in text.split("\n\n"))
     parts = [*re.split(_CLAUSE_END, re.sub(r"([.!?;…])[.!?;…]+", r"\1", paragraphs)), ""]
-    clauses = (" ".join(re.sub(_COURTESY, " ", part).split()) for part in parts[::2])
-    return [(clause, end in ("?", "？")) for clause, end in zip(clauses, parts[1::2]) if clause]
+    return [
+        (clause, end in ("?", "？") and clause == part.strip())
+        for part, end in zip(parts[::2], parts[1::2])
+        if (clause := " ".join(re.sub(_COURTESY, " ", part).split()))
+    ]
 
 
 def _spoken(clause: str, asked: bool) -> str | None:

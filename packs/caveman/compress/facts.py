@@ -7,9 +7,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 _CODE = re.compile(r"(?<!`)(`{1,4})(?!`)(.{1,2000}?)(?<!`)\1(?!`)")
+EAST_ASIAN = "\u3040-\u9fff\uac00-\ud7af"
 _URL = re.compile(
     r"(?:(?<![a-z0-9+.-])[a-z][a-z0-9+.-]{1,20}://|\bwww\.|\bmailto:|(?<=\]\())"
-    r"(?:\([^\s()]{0,200}\)|[^\s<>()\[\]\"`|\u3000-\u303f\uff00-\uffef])+",
+    rf"(?:\([^\s()]{{0,200}}\)|(?!(?<=[a-z0-9])[{EAST_ASIAN}])"  # the sentence may go on with no space
+    r"[^\s<>()\[\]\"`|\u3000-\u303f\uff00-\uffef])+",
     re.IGNORECASE,
 )
 # Han and Hangul touch a name with no space between, so they count only between "/" and a suffix.
@@ -31,14 +33,21 @@ _UNITS = (
     r"|[kcm]m|[km]g|ml|lb|oz|ft|inch(?:es)?|mile|(?:kilo|centi|milli)?met(?:er|re)|degree|percent"
     r"|dollar|cent|euro|usd|eur|gbp|thousand|million|billion|line|character|char|word|token|column"
     r"|space|tab|pixel|core|time|rps|qps|fps|dpi|am|pm|utc)s?(?![A-Za-z])|[smhdgxBKMGVW](?![\w'’])"
-    r"|[%‰€£¥₹]|°[CF]?|分[钟鐘]|小[时時]|時間|毫秒|시간|[秒分天日周週月年次行个個元초분일주년개번줄원]"
+    r"|[%‰€£¥₹]|°[CF]?|分[钟鐘]|小[时時]|星期|時間|毫秒|시간|[秒分天日周週月年次行元초분일주월년번줄원]"
+)
+# These end in "s" and often follow a version or a port, as in "Node 20 needs".
+_VERBS = (
+    r"(?:add|allow|bring|break|drop|fail|fixe|get|give|handle|hold|host|lack|make|mean|need|remove"
+    r"|require|return|run|serve|ship|show|support|take|use|work|alway|unles)s\b"
 )
 _NUMBER = re.compile(
     r"((?:(?<![\w-])[-−])?[$€£¥₹]?\d+(?:[.,:]\d+)*)"
-    rf"(?:[ \u00a0-]?({_UNITS})|([A-Za-z]+)|(?= ([a-z]{{3,}}s)\b))?"
+    rf"(?:[ \u00a0-]?[个個개]?({_UNITS})|([A-Za-z]+)|(?= (?!{_VERBS})([a-z]{{3,}}s)\b))?"
 )
+_RATE = re.compile(r"\d [a-z ]{0,30}?(?:\b(?:per|an?|each|every) |/)(second|minute|hour|day|month)")
 _NEGATION = re.compile(
-    r"(?<![a-z])(?:not|never|no|cannot|without|dont|doesnt|cant)(?![a-z])|n['’]t\b"
+    r"(?<![a-z])(?:not|never|no|cannot|without|dont|doesnt|cant|none|nothing|nobody|neither)"
+    r"(?![a-z])|n['’]t\b"
 )
 _LIMIT = re.compile(r"(?<![a-z])(?:only|except|unless|before|after)(?![a-z])")
 # These languages negate inside words, so the only sure test is that a prohibition leaves a trace.
@@ -61,8 +70,15 @@ class Facts:
             self.numbers[f"{number} {_singular(unit or suffix)}".rstrip()] += 1
             if plural:
                 self.counted[plural] = number
-        self.negations = _NEGATION.findall(self.prose.lower())
-        self.limits = Counter(_LIMIT.findall(self.prose.lower()))
+        self.prose = self.prose.lower()
+        self.negations = len(_NEGATION.findall(self.prose))
+        self.limits = Counter(_LIMIT.findall(self.prose))
+
+    def negated(self) -> int:
+        """The things that are negated: "never push or merge" has two."""
+        sentences = (_NEGATION.split(part, 1) for part in re.split(r"[.;!?] ", self.prose))
+        negated = " ".join(parts[1] for parts in sentences if parts[1:])
+        return self.negations + len(re.findall(r"\bn?or\b", negated))
 
     def _take_name(self, found: re.Match[str]) -> str:
         name = found[0].rstrip(".*_~-").lstrip("*_")
@@ -88,7 +104,8 @@ def differences(original: str, candidate: str) -> Iterator[str]:
     for url in _lost(old.urls, new.urls):
         yield f"lost or changed the link {url}"
     for name in _lost(old.names, new.names):
-        yield f"lost or changed the name or path {name}"
+        if not _is_spelled_out(name, new):
+            yield f"lost or changed the name or path {name}"
     yield from _number_differences(old, new)
     yield from _logic_differences(old, new)
 
@@ -101,19 +118,28 @@ def _number_differences(old: Facts, new: Facts) -> Iterator[str]:
         yield f"lost or changed the figure {figure}"
     recounted = {number for plural, number in new.counted.items() if plural not in old.counted}
     for plural, number in old.counted.items():
-        if number in recounted and plural[:4] not in new.prose.lower():
+        if number in recounted and plural[:4] not in new.prose:
             yield f"lost or changed the figure {number} {plural}"
+    for period in _RATE.findall(old.text):
+        if period[:3] not in new.text.lower().replace("daily", "day"):
+            yield f"lost or changed the rate per {period}"
 
 
 def _logic_differences(old: Facts, new: Facts) -> Iterator[str]:
-    had, has = len(old.negations), len(new.negations)
-    if had != has:
+    had, has = old.negations, new.negations
+    if had != has and old.negated() != new.negated():
         verb = "lost" if has < had else "gained"
         yield f"{verb} a negation (not, never, no, without): it had {had} and has {has}"
     elif (ban := _PROHIBITION.search(old.prose)) and not _TRACE.search(new.prose):
         yield f"lost the negation {ban[0]}"
     for word in old.limits - new.limits:
         yield f'lost the word "{word}"'
+
+
+def _is_spelled_out(name: str, new: Facts) -> bool:
+    """Whether this was a pair of words, as in "read/write", and is now "read and write"."""
+    pair = re.fullmatch(r"([a-z]+)/([a-z]+)", name)
+    return bool(pair and re.search(rf"\b{pair[1]}(?:,| and| or) {pair[2]}\b", new.prose))
 
 
 def _lost(old: Counter[str], new: Counter[str]) -> list[str]:

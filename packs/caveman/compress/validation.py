@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from .blocks import CODE, FRONT, HEADING, ITEM, PARAGRAPH, ROW, Block, clean, parse
-from .facts import differences
+from .facts import EAST_ASIAN, differences
 
 _EXACT = (FRONT, HEADING, CODE)
 _COMMON = {"a", "an", "the", "is", "are", "it", "this", "that", "of", "to", "in", "you", "your"}
-_WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_\u3040-\u9fff\uac00-\ud7af]+")
+_WORD = re.compile(rf"[{EAST_ASIAN}]|[^\W_{EAST_ASIAN}]+")
 _CHAT = re.compile(
     r"[^\n:]{0,40}\b(compressed|shortened|condensed|rewritten|(?:output|result)(?=:\n))\b"
     r"|\W{0,4}(sure|certainly|okay|of course|here(?:['’]s| is| are)|below is|i(?:['’]ve| have))\b",
@@ -45,7 +45,8 @@ def losses(original: str, candidate: str, first_line: int = 1) -> list[str]:
 def _introduction(old: list[Block], new: list[Block]) -> Iterator[str]:
     had, has = (next((b.text for b in blocks if b.kind != FRONT), "") for blocks in (old, new))
     chat = _CHAT.match(has)
-    if chat and not _words(chat[1] or chat[2]) - {"s", "ve"} <= _words(had):
+    # The original may itself begin so, or be about compressing.
+    if chat and not _stems(chat[1] or chat[2]) - {"s", "ve", *_COMMON} <= _stems(had):
         yield f'Text appears ahead of the first block: "{_excerpt(has)}".'
 
 
@@ -147,6 +148,10 @@ def _joined(blocks: list[Block]) -> str:
 
 def _words(text: str) -> set[str]:
     return set(_WORD.findall(text.lower()))
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in _words(text)}
 
 
 def _excerpt(text: str) -> str:

@@ -39,6 +39,12 @@ CASES = [(case["prompt"], case["before"], case["after"]) for case in map(json.lo
     ("caveman.png is missing", "off", "off"),
     ("How do caveman mode and normal mode differ?", "lite", "lite"),
     ("What separates caveman mode and normal mode?", "lite", "lite"),
+    ("use caveman wenyan mode", "off", "wenyan-full"),
+    ("normal mode please?", "lite", "off"),
+    ("The log says: ```\nhook ran.\nstop caveman\n```", "full", "full"),
+    ("```\nhook ran```\nstop caveman", "full", "off"),
+    ("> ```\n> quoted\n\nstop caveman", "full", "off"),
+    ("Why does ``a ` b, stop caveman, c`` fail?", "full", "full"),
     ("stop caveman, then use caveman lite", "ultra", "lite"),
 ]
 
