@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+MAX_CHOICES = 40
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -43,4 +45,5 @@ def suggest(word: object, known: Iterable[str]) -> str:
     choices = sorted(known)
     if close := difflib.get_close_matches(str(word).lower(), choices, n=1):
         return f"Did you mean {close[0]!r}?"
-    return f"Choose from: {', '.join(choices)}." if choices else "None is declared."
+    listed = ", ".join(choices[:MAX_CHOICES]) + ", and more" * (len(choices) > MAX_CHOICES)
+    return f"Choose from: {listed}." if choices else "None is declared."

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +14,7 @@ from agentpacks.engine.model.validate import Report
 from agentpacks.engine.runtime.case import Case
 from agentpacks.engine.runtime.core import Runtime
 from agentpacks.engine.runtime.events import EVENTS, TOOL_INPUTS, Event
+from agentpacks.engine.runtime.personal import misfit
 
 KINDS = ("prompt", "shell", "read", "write", "edit", "grep", "glob", "fetch")
 SESSION = "explain"
@@ -51,7 +51,12 @@ def read_event(path: Path) -> Event:
     fields = report.check(data, EVENT, place)
     report.raise_any()
     short = {key: fields.pop(key) for key in ("command", "path", "url") if key in fields}
-    return Event(**{**fields, "input": {**fields.get("input", {}), **short}})
+    given = {**fields.get("input", {}), **short}
+    if fields.get("tool") in ("write", "edit"):
+        fields.setdefault("added", str(given.get("content") or given.get("new") or ""))
+    elif "command" in short:
+        fields.setdefault("tool", "shell")
+    return Event(**{**fields, "input": given})
 
 
 def explain(runtime: Runtime, event: Event, assignments: Sequence[str]) -> dict[str, Any]:
@@ -83,6 +88,7 @@ def explain(runtime: Runtime, event: Event, assignments: Sequence[str]) -> dict[
         "notify": [text for outcome in outcomes for text in outcome.notices],
         "continue": last.keep_going,
         "trace": trace,
+        "problems": case.choices.problems,
     }
 
 
@@ -98,12 +104,9 @@ def _assign(case: Case, assignment: str) -> None:
         raise InputError(f"--state {assignment}: write it as PACK.NAME=VALUE.")
     if key not in declared:
         raise InputError(f"--state: Unknown state {key!r}. {suggest(key, declared)}")
-    default, value = declared[key]["default"], text
-    if not isinstance(default, str):
-        value = parse_yaml(text, f"--state {key}")[0]
-    if default is not None and type(value) is not type(default):
-        raise InputError(f"--state: {key} needs a value like {json.dumps(default)}.")
-    try:
-        case.values.set(key, value)
-    except ValueError as fault:
-        raise InputError(f"--state: {fault}") from None
+    spec = declared[key]
+    plain = isinstance(spec["default"], str) or text in spec.get("allowed", ())
+    value = text if plain else parse_yaml(text, f"--state {key}")[0]
+    if problem := misfit(key, value, spec):
+        raise InputError(f"--state: {problem}")
+    case.values.set(key, value)

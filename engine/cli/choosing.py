@@ -42,6 +42,12 @@ def adopt(
             lambda: pipeline.render_bundle(bundle, targets, force=args.force, write=write), args
         )
     if code or args.dry_run:
+        if not rendered:
+            print(
+                '{"written": false, "targets": []}'
+                if args.json
+                else "It loads. Nothing was written."
+            )
         return code
     pins.save()
     if config:

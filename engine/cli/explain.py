@@ -40,8 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.event and not args.kind:
         event = explanation.read_event(args.event)
-    elif args.text is not None and not args.event:
-        event = explanation.event_for(args.kind, args.text, args.path)
+    elif args.kind and (args.text is not None or args.path) and not args.event:
+        event = explanation.event_for(args.kind, args.text or "", args.path)
     else:
         raise InputError("Give KIND and TEXT, as in `packs explain shell 'git push'`, or --event.")
     event = event.replace(cwd=event.cwd or os.getcwd(), agent=event.agent or args.agent)
@@ -51,15 +51,24 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print_json(found)
         return 0
-    print(paint(found["decision"], COLOURS[found["decision"]]), found["reason"])
+    print(f"{paint(found['decision'], COLOURS[found['decision']])} {found['reason']}".rstrip())
     rows = [
         (paint("fired", "green"), entry["rule"], ", ".join(entry["actions"]))
         if entry["fired"]
         else ("", entry["rule"], paint(f"no: {brief(entry['why'], 100)}", "dim"))
-        for entry in found["trace"]
+        for entry in sorted(found["trace"], key=lambda entry: not entry["fired"])
     ]
     print("\n" + (table(rows) or "No rule is on this event."))
-    for label in ("input", "output", "answer", "context", "notify", "continue", "state"):
+    for label in (
+        "input",
+        "output",
+        "answer",
+        "context",
+        "notify",
+        "continue",
+        "state",
+        "problems",
+    ):
         if value := found[label]:
             print(f"{label}: {as_text(value)}")
     return 0

@@ -5,8 +5,9 @@ from __future__ import annotations
 import argparse
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain, islice
 from typing import Any
 
 from agentpacks.engine.cli.explain import COLOURS
@@ -16,7 +17,7 @@ from agentpacks.engine.errors import InputError, suggest
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.render.conditions import index_keys
 from agentpacks.engine.runtime import conditions, log
-from agentpacks.engine.runtime.core import stamp
+from agentpacks.engine.runtime.places import stamp
 from agentpacks.engine.runtime.program import Program
 
 Entry = dict[str, Any]
@@ -32,9 +33,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     root = str(Scope.find().root)
     rules = _rendered_rules()
-    entries = [_complete(entry, rules, args.rule) for entry in log.read(root)[-5000:]]
-    recent = [entry for entry in entries if entry["rules"] or not args.rule][-max(args.limit, 1) :]
     known = {rule["id"] for listed in rules.values() for rule in listed}
+    if args.rule:
+        rules = {scope: [r for r in rules[scope] if _named(r["id"], args.rule)] for scope in rules}
+    newest_first = _completed(reversed(log.read(root)), rules, args.rule)
+    recent = list(islice(newest_first, max(args.limit, 1)))[::-1]
     if args.rule and not recent and not any(_named(name, args.rule) for name in known):
         raise InputError(f"Unknown rule {args.rule!r}. {suggest(args.rule, known)}")
     if args.json and not args.follow:
@@ -42,11 +45,8 @@ def run(args: argparse.Namespace) -> int:
         return 0
     if not recent and not args.follow:
         print("No events yet. They appear once an agent has run in this project.")
-    for entry in recent:
+    for entry in chain(recent, _completed(_follow(root) if args.follow else (), rules, args.rule)):
         _show(entry, args.json)
-    for fresh in _follow(root) if args.follow else ():
-        if (entry := _complete(fresh, rules, args.rule))["rules"] or not args.rule:
-            _show(entry, args.json)
     return 0
 
 
@@ -68,6 +68,13 @@ def _ruled_out_by(rule: Any) -> str:
 
 def _named(rule: str, wanted: str) -> bool:
     return wanted in (rule, rule.partition(".")[2])
+
+
+def _completed(
+    entries: Iterable[Entry], rules: dict[str, list[Any]], wanted: str | None
+) -> Iterator[Entry]:
+    completed = (_complete(entry, rules, wanted) for entry in entries)
+    return (entry for entry in completed if entry["rules"] or not wanted)
 
 
 def _complete(entry: Entry, rules: dict[str, list[Any]], wanted: str | None) -> Entry:

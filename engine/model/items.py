@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,8 +16,9 @@ from agentpacks.engine.model.types import Content
 from agentpacks.engine.model.validate import Report
 
 KINDS = ("skills", "commands", "agents")
+PACK_DIR = "${pack.dir}"
 _MARKDOWN = re.compile(r"(.+)\.md(\.j2)?", re.IGNORECASE)
-_SKILL_FILE = re.compile(r"(skills/(?:.+/)?([^/]+)/)SKILL\.md(\.j2)?", re.IGNORECASE)
+_SKILL_FILE = re.compile(r"((?:.*/)?([^/]+)/|)SKILL\.md(\.j2)?", re.IGNORECASE)
 _NAME_RULES = {kind: re.compile(schema.SECTIONS[kind]["keysrules"]["regex"]) for kind in KINDS}
 
 
@@ -29,10 +30,28 @@ class Item:
     body: str | None = None
     original: bytes = b""  # the file, if it can be written out as it is
     files: dict[str, Content] = field(default_factory=dict)  # a skill's other files
+    source: str = ""  # its file in the pack's folder
+    renamed: bool = False  # that file would give it another name
+
+    def change_text(self, change: Callable[[str], str]) -> None:
+        changed = map_text(self.fields, change), self.body and change(self.body)
+        if changed != (self.fields, self.body):
+            (self.fields, self.body), self.original = changed, b""
+
+
+def map_text(data: Any, change: Callable[[str], str]) -> Any:
+    """A copy, with every string value changed."""
+    if isinstance(data, dict):
+        return {key: map_text(value, change) for key, value in data.items()}
+    if isinstance(data, list):
+        return [map_text(value, change) for value in data]
+    return change(data) if isinstance(data, str) else data
 
 
 class Finder:
-    def __init__(self, folder: PackFolder, templates: Templates, report: Report) -> None:
+    """With no `templates`, nothing is a template."""
+
+    def __init__(self, folder: PackFolder, templates: Templates | None, report: Report) -> None:
         self._folder, self._templates, self._report = folder, templates, report
 
     def items(self, spec: Mapping[str, Any], place: Place) -> dict[str, dict[str, Item]]:
@@ -46,21 +65,22 @@ class Finder:
         items: dict[str, dict[str, Item]] = {kind: {} for kind in KINDS}
         for kind, found in items.items():
             with self._report.catching():
-                for name, item in self._find(kind, claimed):
-                    self._add(found, self._usable(kind, name, item), item)
+                for name, item in self.find(kind, kind, claimed):
+                    self._add(found, self.usable(kind, name, item), item)
             for name, declared in spec.get(kind, {}).items():
                 item = found.setdefault(name, Item(place.at(kind, name)))
                 with self._report.catching():
                     self._amend(kind, item, declared, place.at(kind, name))
         return items
 
-    def _find(self, kind: str, claimed: set[str]) -> Iterator[tuple[str, Item]]:
+    def find(self, kind: str, top: str, claimed: Container[str] = ()) -> Iterator[tuple[str, Item]]:
         if kind == "skills":
-            yield from self._find_skills(claimed)
+            yield from self._find_skills(top, claimed)
             return
-        for file in self._folder.walk(kind):
-            stem = _MARKDOWN.fullmatch(file[len(kind) + 1 :])
-            if not stem or file in claimed or "/." in file:
+        for file in self._folder.walk(top):
+            inside = file.rpartition("/")[2] if file == top else file.removeprefix(f"{top}/")
+            stem = self._match(_MARKDOWN, inside)
+            if not stem or file in claimed or "/." in f"/{inside}":
                 continue
             with self._report.catching():
                 item = self._read(file)
@@ -70,13 +90,18 @@ class Finder:
                 agent = str(item.fields.get("name") or last)
                 yield agent if kind == "agents" else stem[1].replace("/", ":"), item
 
-    def _find_skills(self, claimed: set[str]) -> Iterator[tuple[str, Item]]:
-        files = list(self._folder.walk("skills"))
-        tops = {match[1]: match for file in files if (match := _SKILL_FILE.fullmatch(file))}
+    def _match(self, pattern: re.Pattern[str], file: str) -> re.Match[str] | None:
+        return pattern.fullmatch(file) if self._templates or not file.endswith(".j2") else None
+
+    def _find_skills(self, folder: str, claimed: Container[str]) -> Iterator[tuple[str, Item]]:
+        files = list(self._folder.walk(folder))
+        tops = {match[1]: match for file in files if (match := self._match(_SKILL_FILE, file))}
+        tops.pop("skills/", None)
         others: dict[str, list[str]] = {}
         for file in files:  # a SKILL.md inside another skill is one of that skill's files
             ends = (at + 1 for at, letter in enumerate(file) if letter == "/")
-            if top := next((file[:end] for end in ends if file[:end] in tops), None):
+            top = next((file[:end] for end in (0, *ends) if file[:end] in tops), None)
+            if top is not None:
                 others.setdefault(top, []).append(file)
         for top, members in others.items():
             main = tops[top][0]
@@ -84,11 +109,11 @@ class Finder:
                 with self._report.catching():
                     item = self._read(main)
                     item.files = {f[len(top) :]: self._folder.read(f) for f in members if f != main}
-                    yield tops[top][2], item
+                    yield tops[top][2] or str(item.fields.get("name") or self._folder.path.name), item
 
     def _read(self, file: str) -> Item:
         shown = self._folder.shown(file)
-        text = self._templates.read(file)
+        text = self._templates.read(file) if self._templates else self._folder.text(file)
         fields, body, repaired = frontmatter.parse(text, shown)
         if repaired:
             note = "The front matter is not valid YAML, and was read key by key. Quote its text."
@@ -98,9 +123,10 @@ class Finder:
                 line = text.count("\n", 0, text.find(f"\n{key}:")) + 2
                 raise InputError(Problem("It must be text. Put it in quotes.", shown, line, key))
         clean = not repaired and text.startswith("---\n")
-        return Item(Place(shown), fields, body=body, original=text.encode() if clean else b"")
+        original = text.encode() if clean else b""
+        return Item(Place(shown), fields, body=body, original=original, source=file)
 
-    def _usable(self, kind: str, name: str, item: Item) -> str:
+    def usable(self, kind: str, name: str, item: Item) -> str:
         if _NAME_RULES[kind].fullmatch(name):
             return name
         keep = "a-z0-9:" if kind == "commands" else "a-z0-9"

@@ -12,8 +12,8 @@ from agentpacks.engine.model.document import Place
 from agentpacks.engine.model.items import Item
 from agentpacks.engine.model.types import Agent, Command, Content, Model, Server, Skill
 from agentpacks.engine.model.validate import Report
+from agentpacks.engine.runtime.arguments import FROM_ZERO
 from agentpacks.engine.runtime.events import TOOL_INPUTS
-from agentpacks.engine.runtime.references import as_text
 
 # What the usual front matter calls each tool, in lower case.
 USUAL_TOOLS = {
@@ -81,6 +81,9 @@ class Natives:
             self._report.unknown(item.place.at("skill"), "skill", skill_name, skills)
         elif not runs:
             self._has_body(item)
+        holder = skill if skill and item.body is None else item
+        if body is not None and holder.declared.get("first_argument") == 0:
+            body += FROM_ZERO
         described = skill if skill and not _given(item, "description") else item
         hint = _given(item, "hint", "argument-hint") or (
             skill and _given(skill, "hint", "argument-hint")
@@ -96,6 +99,7 @@ class Natives:
             model=_model(item),
             extra=_without(item.fields, "name", "description", "argument-hint", "model"),
             key=name,
+            listed=item.declared.get("listed", False),
         )
 
     def _aliases(self, command: Command, *items: Item) -> Iterator[Command]:
@@ -142,10 +146,10 @@ class Natives:
             if ("command" in spec) == ("url" in spec) and not self._report.covers(place.at(name)):
                 self._report.add(place.at(name), "A server needs either `command` or `url`.")
             env, headers = (
-                {key: as_text(value) for key, value in spec.get(table, {}).items()}
+                {key: schema.as_word(value) for key, value in spec.get(table, {}).items()}
                 for table in ("env", "headers")
             )
-            command = tuple(map(str, spec.get("command", ())))
+            command = tuple(map(schema.as_word, spec.get("command", ())))
             yield Server(
                 self._prefix + name, self._pack, command, env, spec.get("url", ""), headers
             )
@@ -154,6 +158,11 @@ class Natives:
         if item.body is None and not self._report.covers(item.place):
             self._report.add(item.place, "It has no text. Give it `text` or `file`.")
         return item.body is not None
+
+
+def _from_home(word: str) -> str:
+    """No shell starts a server, so `pack.dir` of the user's scope needs its `~` spelled out."""
+    return re.sub(r"(?<![^= ])~(?=/\S*\.packs/packs/)", "${HOME}", word)
 
 
 def _given(item: Item, key: str, usual_key: str = "") -> Any:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from agentpacks.engine.errors import InputError
 from agentpacks.engine.model import schema
 from agentpacks.engine.model.document import Place, parse_yaml
 from agentpacks.engine.model.folder import PackFolder
-from agentpacks.engine.model.items import KINDS, Finder, Item
+from agentpacks.engine.model.items import KINDS, PACK_DIR, Finder, Item
 from agentpacks.engine.model.natives import Natives
 from agentpacks.engine.model.templates import Templates
 from agentpacks.engine.model.types import Content, Pack
@@ -29,6 +30,26 @@ class Choice:
     entry: Mapping[str, Any]
     place: Place
 
+    @property
+    def prefix(self) -> str:
+        return self.entry["prefix"] + "-" if "prefix" in self.entry else ""
+
+
+class Parts(NamedTuple):
+    """A pack as it was read, before the user's choices apply."""
+
+    folder: PackFolder
+    spec: dict[str, Any]
+    place: Place
+    items: Mapping[str, dict[str, Item]]
+    options: Mapping[str, Any]
+    pack_dir: str
+
+
+def has_manifest(path: Path) -> bool:
+    """A misnamed one counts, or its rules would be dropped in silence."""
+    return any(name.lower() in ("pack.yaml", "pack.yml") for name in os.listdir(path))
+
 
 def load_pack(path: Path, choice: Choice, values: Mapping[str, Any], report: Report) -> Pack:
     """`values` is what templates see beside `options`."""
@@ -42,11 +63,24 @@ def load_pack(path: Path, choice: Choice, values: Mapping[str, Any], report: Rep
     rest = {key: value for key, value in data.items() if key != "options"}
     spec = {**report.check(templates.fill_all(rest, place, report), schema.PACK, place), **head}
     items = Finder(folder, templates, report).items(spec, place)
+    if "plugins" in choice.entry:
+        report.add(choice.place.at("plugins"), "This is one pack, not a marketplace. Remove it.")
+    parts = Parts(folder, spec, place, items, options, values["pack"]["dir"])
+    pack = assemble(parts, choice, report)
+    _read_named_files(spec, folder, templates, place, report)
+    for instruction in spec.get("instructions", {}).values():
+        if PACK_DIR in instruction.get("text", ""):
+            instruction["text"] = instruction["text"].replace(PACK_DIR, parts.pack_dir)
+    return replace(pack, files=_runtime_files(spec, folder, report))
+
+
+def assemble(parts: Parts, choice: Choice, report: Report) -> Pack:
+    """All but its `files`."""
+    folder, spec, place, items, options, pack_dir = parts
     _override_models(items, choice, report)
     _leave_out(spec, items, choice, report)
-    _read_named_files(spec, folder, templates, place, report)
-    prefix = choice.entry["prefix"] + "-" if "prefix" in choice.entry else ""
-    natives = Natives(choice.name, prefix, report)
+    _fill_pack_dir(items, pack_dir)
+    natives = Natives(choice.name, choice.prefix, report)
     return Pack(
         name=choice.name,
         source=str(choice.place.keys[-1]),
@@ -54,16 +88,26 @@ def load_pack(path: Path, choice: Choice, values: Mapping[str, Any], report: Rep
         version=str(spec.get("version", "")),
         description=spec.get("description", ""),
         locked=choice.entry.get("locked", False),
-        prefix=prefix,
+        prefix=choice.prefix,
         options=options,
         skills=tuple(natives.skills(items["skills"])),
         commands=tuple(natives.commands(items["commands"], items["skills"])),
         agents=tuple(natives.agents(items["agents"])),
         servers=tuple(natives.servers(spec.get("mcp", {}), place.at("mcp"))),
-        files=_runtime_files(spec, folder, report),
+        files={},
         spec=spec,
         place=place,
     )
+
+
+def _fill_pack_dir(items: Mapping[str, dict[str, Item]], pack_dir: str) -> None:
+    def fill(text: str) -> str:
+        in_quotes = '"' + pack_dir.replace("~/", "$HOME/", 1)  # where a shell leaves `~` alone
+        return text.replace(f'"{PACK_DIR}', in_quotes).replace(PACK_DIR, pack_dir)
+
+    for item in (item for found in items.values() for item in found.values()):
+        if PACK_DIR in f"{item.body}{item.fields}":
+            item.change_text(fill)
 
 
 def _read_manifest(folder: PackFolder, choice: Choice) -> tuple[dict[str, Any], Place]:
@@ -130,14 +174,17 @@ def _leave_out(
         unwanted += [
             f"{section}.{name}" for name, entry in entries if not entry.get("enabled", True)
         ]
+    gone = set()
     for section, _, name in (address.partition(".") for address in unwanted):
         # A skill and a command of one name are one item, and a command goes with its skill.
         for kind in ("skills", "commands") if section in ("skills", "commands") else (section,):
             spec.get(kind, {}).pop(name, None)
             items.get(kind, {}).pop(name, None)
-        for command, item in list(items["commands"].items()):
-            if section in ("skills", "commands") and item.declared.get("skill") == name:
-                del items["commands"][command], spec["commands"][command]
+        if section in ("skills", "commands"):
+            gone.add(name)
+    for command, item in list(items["commands"].items()):
+        if item.declared.get("skill") in gone:
+            del items["commands"][command], spec["commands"][command]
 
 
 def _read_named_files(

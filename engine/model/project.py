@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from agentpacks.engine import plugins
 from agentpacks.engine.model import schema
 from agentpacks.engine.model.document import Place, parse_yaml, read_text, shown
-from agentpacks.engine.model.pack import Choice, load_pack
+from agentpacks.engine.model.pack import Choice, has_manifest, load_pack
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.model.sources import locate
 from agentpacks.engine.model.types import Pack
@@ -117,11 +118,21 @@ class _Loader:
             return None  # a mistake in its source is reported already
         with self._report.catching():
             folder = locate(choice, self._scope, self._pins)
+            if not has_manifest(folder):
+                return self._load_foreign(folder, choice)
             pack = load_pack(folder, choice, self._values(name), self._report)
             for at, required in enumerate(pack.spec.get("requires", ())):
                 self.load(required, pack.place.at("requires", at))
             return pack
         return None
+
+    def _load_foreign(self, folder: Path, choice: Choice) -> Pack | None:
+        from agentpacks.engine.importing.loading import load_foreign
+
+        taken = {*self._entries, *self.packs, *plugins.pack_folders()}
+        packs = load_foreign(folder, choice, self._scope, taken, self._report)
+        self.packs |= {pack.name: pack for pack in packs}
+        return self.packs.get(choice.name)
 
     def _values(self, name: str) -> dict[str, Any]:
         return {

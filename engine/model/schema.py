@@ -18,8 +18,9 @@ ANYTHING: Rules = {"nullable": True}
 SECONDS: Rules = {"type": ["integer", "number"], "min": 0.01, "max": 86400}
 TEXTS: Rules = {"type": "list", "schema": FILLED}
 ONE_OR_MORE: Rules = {"type": ["string", "list"], "schema": FILLED}
-WORDS: Rules = {"type": "list", "empty": False, "schema": {"type": ["string", "integer"]}}
-VARIABLES: Rules = {"type": "dict", "valuesrules": {"type": ["string", "integer", "boolean"]}}
+SCALAR: Rules = {"type": ["string", "integer", "number", "boolean"]}
+WORDS: Rules = {"type": "list", "empty": False, "schema": SCALAR}
+VARIABLES: Rules = {"type": "dict", "valuesrules": SCALAR}
 MODEL: Rules = {"type": ["string", "dict"], "valuesrules": FILLED}
 NAME: Rules = {
     "type": "string",
@@ -51,17 +52,24 @@ def item(**keys: Rules) -> Rules:
 
 
 BODY = {"text": TEXT, "file": FILLED}
-TYPED = {"aliases": {"type": "list", "schema": COMMAND_NAME}, "hint": TEXT}
+TYPED = {
+    "aliases": {"type": "list", "schema": COMMAND_NAME},
+    "hint": TEXT,
+    "first_argument": {"type": "integer", "allowed": (0, 1)},
+}
 WHEN: Rules = {"type": "dict"}
 HOOK: Rules = {
     "type": ["string", "dict"],
     "schema": {
         "command": {**FILLED, "required": True},
-        "args": WORDS,
+        "args": {**WORDS, "empty": True},
+        "shell": {"type": "string", "allowed": ("sh", "bash")},
+        "env": VARIABLES,
         "matcher": TEXT,
-        "event": TEXT,
-        "if": TEXT,
+        "event": FILLED,
         "timeout": SECONDS,
+        "onFailure": {"type": "string", "allowed": ("block",)},
+        "elsewhere": FLAG,
     },
 }
 COMMAND_ACTIONS = {"call": FILLED, "set": {"type": "dict"}, "context": FILLED, "notify": FILLED}
@@ -120,15 +128,19 @@ WORKFLOW_STATE = mapping(
 
 # The sections whose items `disable` and `enabled` can leave out.
 SECTIONS = {
-    "instructions": by_name(item(when=WHEN, paths=ONE_OR_MORE, agents=FLAG, style=FLAG, **BODY)),
+    "instructions": by_name(
+        item(when=WHEN, paths=ONE_OR_MORE, agents=FLAG, style=FLAG, literal=FLAG, **BODY)
+    ),
     "skills": by_name(item(hidden=FLAG, typed=FLAG, **TYPED, **BODY), SLUG),
     "commands": by_name(
-        item(skill=FILLED, model=MODEL, **TYPED, **BODY, **COMMAND_ACTIONS), COMMAND_NAME
+        item(skill=FILLED, model=MODEL, listed=FLAG, **TYPED, **BODY, **COMMAND_ACTIONS),
+        COMMAND_NAME,
     ),
     "agents": by_name(item(model=MODEL, tools=ONE_OR_MORE, color=TEXT, **BODY)),
     "tools": by_name(
         item(
             command=WORDS,
+            stdin=TEXT,
             call=FILLED,
             params=by_name(PARAM),
             timeout=SECONDS,
@@ -137,7 +149,7 @@ SECTIONS = {
         )
     ),
     "mcp": by_name(item(command=WORDS, env=VARIABLES, url=FILLED, headers=VARIABLES)),
-    "status": by_name(item(text=TEXT, call=FILLED, when=WHEN)),
+    "status": by_name(item(text=TEXT, call=FILLED, hook=HOOK, when=WHEN)),
     "rules": by_name(RULE),
     "workflows": by_name(
         item(
@@ -167,6 +179,7 @@ PACK: dict[str, Rules] = {
     **SECTIONS,
     "data": {"type": "dict", "valuesrules": {"type": ["string", "dict", "list"]}},
     "files": TEXTS,
+    "hosts": by_name({"type": "dict"}),
     "adopts": {"type": "dict", "valuesrules": FILLED},
     "adopts_entries": {"type": "list", "schema": {"type": "dict"}},
 }
@@ -187,6 +200,7 @@ PACK_CHOICE = mapping(
     agents=by_name(mapping(model=MODEL)),
     commands=by_name(mapping(model=MODEL), COMMAND_NAME),
     disable=ONE_OR_MORE,
+    plugins=ONE_OR_MORE,
     prefix=SLUG,
     locked=FLAG,
 )
@@ -199,6 +213,11 @@ PROJECT: dict[str, Rules] = {
     ),
     "workspaces": ONE_OR_MORE,
 }
+
+
+def as_word(scalar: Any) -> str:
+    """As the YAML spelled it."""
+    return str(scalar).lower() if isinstance(scalar, bool) else str(scalar)
 
 
 def as_list(value: Any) -> list[Any]:

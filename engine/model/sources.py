@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from agentpacks.engine import plugins
@@ -17,8 +18,8 @@ def locate(choice: Choice, scope: Scope, pins: Pins) -> Path:
     if "ref" in choice.entry:
         raise InputError(choice.place.at("ref").problem("`ref` needs `git`, the repository's URL."))
     if "path" in choice.entry:
-        folder = scope.folder / Path(choice.entry["path"]).expanduser()
-        if not folder.is_dir():
+        folder = Path(scope.folder, os.path.expanduser(choice.entry["path"]))
+        if not os.path.isdir(folder):
             message = f"There is no folder {choice.entry['path']}. The path starts at packs.yaml."
             raise InputError(choice.place.at("path").problem(message))
         return folder

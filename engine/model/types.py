@@ -42,6 +42,7 @@ class Command:
     model: Model = None
     extra: Mapping[str, Any] = field(default_factory=dict)  # front matter that only some hosts know
     key: str = ""  # its name in its pack, before any prefix or alias
+    listed: bool = False  # the model may use it too, where a host offers commands to it
 
 
 @dataclass(frozen=True)
@@ -94,3 +95,4 @@ class Pack:
     files: Mapping[str, Content]  # its Python and scripts, copied to `.packs/packs/NAME/`
     spec: Mapping[str, Any]  # pack.yaml, valid and less what is disabled
     place: Place  # finds the line of any key in `spec`
+    notes: tuple[str, ...] = ()  # what a foreign source has that the pack does not

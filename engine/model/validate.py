@@ -14,6 +14,9 @@ from agentpacks.engine.runtime.secrets import mask
 
 Schema = Mapping[str, Mapping[str, Any]]
 
+EMPTY = "It is empty. Fill it in, or remove it."
+MAX_SUGGESTIONS = 50  # each is a search through every known name
+
 TYPE_WORDS = {
     "string": "text",
     "integer": "a whole number",
@@ -31,17 +34,23 @@ class Report:
     def __init__(self, problems: Iterable[Problem] = ()) -> None:
         self.problems = list(problems)
         self.notes: list[Problem] = []  # accepted, but worth a word from `packs lint`
+        self._covered: set[tuple[str, str]] = set()  # (file, key), with every key above it
+        self._indexed = 0
 
     def add(self, place: Place, message: str) -> None:
         self.problems.append(place.problem(message))
 
     def unknown(self, place: Place, kind: str, word: object, known: Iterable[str]) -> None:
-        self.add(place, f"Unknown {kind} {word!r}. {suggest(word, known)}")
+        hint = suggest(word, known) if len(self.problems) < MAX_SUGGESTIONS else "Check the name."
+        self.add(place, f"Unknown {kind} {word!r}. {hint}")
 
     def covers(self, place: Place) -> bool:
         """Whether something at or under this key is reported already."""
-        key = place.problem("").key + "."
-        return any(p.file == place.file and f"{p.key}.".startswith(key) for p in self.problems)
+        for problem in self.problems[self._indexed :]:
+            words = problem.key.split(".")
+            self._covered |= {(problem.file, ".".join(words[: at + 1])) for at in range(len(words))}
+        self._indexed = len(self.problems)
+        return (place.file, ".".join(map(str, place.keys))) in self._covered
 
     @contextmanager
     def catching(self) -> Iterator[None]:
@@ -66,7 +75,9 @@ class Report:
             if key not in schema:
                 self.unknown(place.at(key), "key", key, schema)
             elif value is None and not schema[key].get("nullable"):
-                continue
+                # A bare `deny:` must not pass for no denial. A template may still give nothing.
+                if schema[key].get("empty") is False and place.at(key).written is None:
+                    self.add(place.at(key), f"{EMPTY} Quote text that starts with `#`.")
             elif self.accepts(value, schema[key], place.at(key)):
                 valid[key] = self._inside(value, schema[key], place.at(key))
         for key, rules in schema.items():
@@ -115,7 +126,7 @@ class Report:
                 place, f"{mask(value)!r} will not do. {rules.get('meta', f'Match {expected}.')}"
             )
         elif broken == "empty":
-            self.add(place, "It is empty. Fill it in, or remove it.")
+            self.add(place, EMPTY)
         else:
             self.add(place, f"{value!r} breaks the rule `{broken}: {expected}`. Change the value.")
         return False
@@ -175,10 +186,6 @@ def schema_fault(rules: Mapping[str, Any]) -> str:
 def _kind_of(value: Any) -> str:
     if isinstance(value, (list, dict)):
         return TYPE_WORDS[_EXACT[type(value)]]
-    return (
-        "empty"
-        if value is None
-        else repr(value).lower()
-        if isinstance(value, bool)
-        else repr(value)
-    )
+    if isinstance(value, bool):
+        return repr(value).lower()
+    return "empty" if value is None else mask(repr(value))

@@ -63,12 +63,13 @@ def _refuse_clashes(
 ) -> set[str]:
     owners: dict[str, str] = {}
     clashed = set()
+    sources = {pack.name: pack.source for pack in project.packs}
     for item in items:
         if item.name.lower() in owners:
             first = owners[item.name.lower()] or "packs itself"
             clashed.add(item.name)
             project.report.add(
-                project.place.at("packs", item.pack),
+                project.place.at("packs", sources.get(item.pack, item.pack)),
                 f"{first} and {item.pack} both have {item.name!r} among their {section}. Give one"
                 f" a `prefix`, or leave one out with `disable: [{section}.{item.name}]`.",
             )

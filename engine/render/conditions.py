@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from agentpacks.engine.model.document import Place
-from agentpacks.engine.model.schema import as_list
+from agentpacks.engine.model.schema import ONE_OR_MORE, as_list
+from agentpacks.engine.model.validate import EMPTY
 from agentpacks.engine.render.names import FIELDS, Names
 from agentpacks.engine.runtime.conditions import pattern
 from agentpacks.engine.runtime.events import TOOL_INPUTS
@@ -69,7 +71,7 @@ class When:
 
     def _one(self, key: str, value: Any, place: Place, negated: bool) -> Iterator[Condition]:
         if value in ([], {}) and not isinstance(place.written, str):  # an option may be empty
-            self._report.add(place, "It is empty. Fill it in, or remove it.")
+            self._report.add(place, EMPTY)
         elif key.startswith(("event.", "state.", "env.", "tools.")):
             if self._names.check(key, self._events, place, every=True):
                 tests = value if isinstance(value, list) else [value]
@@ -78,7 +80,9 @@ class When:
                     self._check_test(key, test, place)
         elif key not in KINDS:
             fields = (f"event.{name}" for name in FIELDS[self._events[0]])
-            self._report.unknown(place, "condition", key, [*KINDS, *fields, *self._names.states()])
+            self._report.unknown(
+                place, "condition", key, chain(KINDS, fields, self._names.states())
+            )
         elif lacking := [e for e in self._events if KINDS[key] and KINDS[key] not in FIELDS[e]]:
             self._report.add(place, f"{lacking[0]} has no `{key}`. Remove it, or change `on`.")
         else:
@@ -99,7 +103,7 @@ class When:
             if self._report.accepts(value, {"type": "boolean"}, place):
                 yield {"is": "ok", "of": value}
         elif key == "path" and isinstance(value, dict):
-            rules = {"outside": {"type": ["string", "list"], "schema": {"type": "string"}}}
+            rules = {"outside": {**ONE_OR_MORE, "empty": False, "required": True}}
             yield {
                 "is": "outside",
                 "of": as_list(self._report.check(value, rules, place).get("outside")),

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from agentpacks.engine.model.document import Place
@@ -31,6 +32,7 @@ FIELDS: dict[str, tuple[str, ...]] = {
     "instructions": _ALWAYS,
     "status": (*_ALWAYS, "facts"),
 }
+_EVERY_FIELD = frozenset(field for fields in FIELDS.values() for field in fields)
 FIELD_VALUES = {
     "event.source": ("new", "resume"),
     "event.os": ("linux", "macos", "windows"),
@@ -49,8 +51,8 @@ class Names:
         self._agents = {agent.name for agent in pack.agents}
         self._visible = (pack.name, *pack.spec.get("requires", ()))
 
-    def states(self) -> list[str]:
-        return [f"state.{name}" for name in self._spelled("state")]
+    def states(self) -> Iterator[str]:
+        return (f"state.{name}" for name in self._spelled("state"))
 
     def agent(self, name: Any) -> Any:
         """A pack's rules name its agents as it wrote them, whatever prefix it is given."""
@@ -69,9 +71,9 @@ class Names:
             self.report.unknown(place, kind.removesuffix("s"), name, self._spelled(kind))
         return None
 
-    def _spelled(self, kind: str) -> list[str]:
+    def _spelled(self, kind: str) -> Iterator[str]:
         keys = (key for key in self._known[kind] if key.partition(".")[0] in self._visible)
-        return [key.removeprefix(self.pack.name + ".") for key in keys]
+        return (key.removeprefix(self.pack.name + ".") for key in keys)
 
     def check(
         self, reference: str, events: Sequence[str], place: Place, every: bool = False
@@ -89,13 +91,14 @@ class Names:
             _, part = references.resolve(rest.split("."), self.pack.name, self._known[kind])
             if not part or ("command" in tool and part[0] not in ("ok", "output")):
                 self.report.add(place, f"Write tools.{rest.partition('.')[0]}.ok or .output.")
-            self.check_callable_by_rule(key, place)
+            self.check_callable_by_rule(key, events, place)
         return key is not None
 
     def _check_field(self, name: str, events: Sequence[str], place: Place, every: bool) -> bool:
         lacking = [event for event in events if name not in FIELDS[event]]
-        if not any(name in fields for fields in FIELDS.values()):
-            self.report.unknown(place, "event field", name, FIELDS[events[0]])
+        if name not in _EVERY_FIELD:
+            known = {field for event in events for field in FIELDS[event]}
+            self.report.unknown(place, "event field", name, known)
         elif lacking and (every or len(lacking) == len(events)):
             fields = ", ".join(FIELDS[lacking[0]])
             self.report.add(place, f"{lacking[0]} has no {name!r}. Its fields are: {fields}.")
@@ -130,10 +133,17 @@ class Names:
         spec: Mapping[str, Any] = self._known["state"][key]
         return spec
 
-    def check_callable_by_rule(self, key: str, place: Place) -> None:
-        params = self._known["tools"][key]["params"]
-        if needed := [name for name, spec in params.items() if spec.get("required")]:
+    def check_callable_by_rule(self, key: str, events: Sequence[str], place: Place) -> None:
+        tool = self._known["tools"][key]
+        if needed := [name for name, spec in tool["params"].items() if spec.get("required")]:
             self.report.add(place, f"{key} needs the argument {needed[0]!r}, which no rule gives.")
+        # With no path after it, a formatter would take the whole project.
+        absent = _EVERY_FIELD.difference(*(FIELDS[event] for event in events))
+        for text in (*tool.get("command", ()), tool.get("stdin", "")):
+            for _, reference in references.split(text):
+                if reference.startswith("event.") and reference.split(".")[1] in absent:
+                    message = f"{key} uses ${{{reference}}}, which {events[0]} does not have."
+                    self.report.add(place, f"{message} Keep the value in `state`, and use that.")
 
     def callable(self, target: str, place: Place) -> str:
         """A tool's key, or else "module.function"."""
@@ -156,8 +166,13 @@ class Names:
                 name[:-3].replace("/", ".") for name in self.pack.files if name.endswith(".py")
             ]
             self.report.unknown(place, "module", module or dotted, modules)
-        elif not re.search(rb"\b%b\b" % re.escape(function.encode()), source.data):
+        elif function not in _words_of(source.data):
             defined = re.findall(
                 r"^def ([^\W_]\w*)", source.data.decode(errors="replace"), re.MULTILINE
             )
             self.report.unknown(place, "function", function, defined)
+
+
+@lru_cache(maxsize=32)
+def _words_of(source: bytes) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", source.decode(errors="replace")))

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import json
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from agentpacks.engine import plugins
 from agentpacks.engine.model.document import Place
+from agentpacks.engine.model.schema import as_word
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.model.types import Pack
 from agentpacks.engine.model.validate import Report
@@ -35,9 +38,7 @@ def compile_program(scope: Scope, packs: Sequence[Pack], report: Report) -> dict
             if compiled := _compile(declared, names):
                 sections[declared.section].append(compiled)
         commands |= _commands(pack, names)
-    # Guards judge the final input, so rewrites of it go first.
-    rules = sorted(sections["rules"], key=lambda rule: not _rewrites_input(rule))
-    rules += sections["transitions"]
+    rules = [*_rewrites_first(sections["rules"]), *sections["transitions"]]
     flows = _workflows(packs)
     if flows:
         steering = {"id": COMMAND, "pack": "", "do": {"call": COMMAND}, "prompts": False}
@@ -47,12 +48,13 @@ def compile_program(scope: Scope, packs: Sequence[Pack], report: Report) -> dict
         "format": FORMAT,
         "scope": "user" if scope.user else "project",
         "run": scope.run,
-        "hook_runner": _hook_runner(rules, report),
+        "hook_runner": _hook_runner([*rules, *sections["status"]], report),
         "packs": {
             pack.name: {
                 "version": pack.version,
                 "locked": pack.locked,
                 "options": pack.options,
+                "code": _code_digest(pack),
                 "data": json.dumps(tables[pack.name]),
             }
             for pack in packs
@@ -89,7 +91,7 @@ def _tools(pack: Pack, scope: Scope) -> Iterator[tuple[str, dict[str, Any]]]:
         tool = {"id": f"{pack.name}.{name}", "pack": pack.name, "description": "", "params": {}}
         tool |= spec
         if "command" in spec:  # the pack's folder is elsewhere before a render, and in an export
-            words = map(str, spec["command"])
+            words = map(as_word, spec["command"])
             tool["command"] = [
                 "${pack}" + w.removeprefix(folder) if f"{w}/".startswith(f"{folder}/") else w
                 for w in words
@@ -107,17 +109,23 @@ def _check_tools(pack: Pack, names: Names) -> None:
             report.add(place, "The model chooses a tool by its `description`. Add one.")
         if "call" in spec:
             names.check_function(spec["call"], place.at("call"))
+            if "stdin" in spec:
+                report.add(place.at("stdin"), "`stdin` is for a `command`. A function has `ctx`.")
+        params = spec.get("params", {})
         for at, word in enumerate(spec.get("command", ())):
-            for reference in filter(None, (ref for _, ref in references.split(str(word)))):
-                kind, _, param = reference.partition(".")
-                if kind == "tools":
-                    report.add(place.at("command", at), "A tool cannot use another tool's result.")
-                elif kind != "args":
-                    names.check(reference, list(FIELDS), place.at("command", at))
-                elif param not in spec.get("params", {}):
-                    report.unknown(
-                        place.at("command", at), "parameter", param, spec.get("params", {})
-                    )
+            _check_tool_text(str(word), params, place.at("command", at), names)
+        _check_tool_text(spec.get("stdin", ""), params, place.at("stdin"), names)
+
+
+def _check_tool_text(text: str, params: Mapping[str, Any], place: Place, names: Names) -> None:
+    for reference in filter(None, (ref for _, ref in references.split(text))):
+        kind, _, param = reference.partition(".")
+        if kind == "tools":
+            names.report.add(place, "A tool cannot use another tool's result.")
+        elif kind != "args":
+            names.check(reference, list(FIELDS), place)
+        elif param not in params:
+            names.report.unknown(place, "parameter", param, params)
 
 
 def _declared(pack: Pack, report: Report) -> Iterator[Declared]:
@@ -151,18 +159,23 @@ def _compile_text(declared: Declared, names: Names) -> Rule:
     section, name, spec, place, _ = declared
     if (
         section == "status"
-        and ("text" in spec) == ("call" in spec)
+        and len(spec.keys() & {"text", "call", "hook"}) != 1
         and not names.report.covers(place)
     ):
-        names.report.add(place, "It needs either `text` or `call`.")
+        names.report.add(place, "It needs one of `text`, `call` and `hook`.")
     if "call" in spec:
         names.check_function(spec["call"], place.at("call"))
-    names.check_text(spec.get("text"), [section], place.at("file" if "file" in spec else "text"))
+    if not spec.get("literal"):
+        where = place.at("file" if "file" in spec else "text")
+        names.check_text(spec.get("text"), [section], where)
+    if isinstance(spec.get("hook"), str):
+        spec = {**spec, "hook": {"command": spec["hook"]}}
+    keys = ("text", "literal", "call", "hook", "agents", "style")
     return {
         "id": f"{names.pack.name}.{name}",
         "pack": names.pack.name,
         "when": When(names, [section]).compile(spec.get("when", {}), place.at("when")),
-        **{key: spec[key] for key in ("text", "call", "agents", "style") if key in spec},
+        **{key: spec[key] for key in keys if key in spec},
     }
 
 
@@ -208,15 +221,33 @@ def _tables(packs: Sequence[Pack], report: Report) -> Mapping[str, dict[str, Any
 
 
 def _hook_runner(rules: Sequence[Rule], report: Report) -> str | None:
-    hooked = [rule["id"] for rule in rules if "hook" in rule["do"]]
+    hooked = [rule["id"] for rule in rules if "hook" in rule.get("do", rule)]
     runner: str | None = plugins.manager().hook.packs_hook_runner() if hooked else None
     if hooked and not runner:
         report.add(Place(""), f"{hooked[0]} uses `hook`, which no installed plug-in provides.")
     return runner
 
 
-def _rewrites_input(rule: Rule) -> bool:
-    return "rewrite" in rule["do"] and rule["on"] == ["tool.before"]
+def _rewrites_first(rules: Sequence[Rule]) -> list[Rule]:
+    """So that guards judge the final input just once.
+
+    A rewrite that uses state keeps its place, as do those after it, and the runtime then judges
+    the earlier guards again.
+    """
+    rewrites = (rule for rule in rules if "rewrite" in rule["do"] and rule["on"] == ["tool.before"])
+    early = {rule["id"] for rule in takewhile(_stateless, rewrites)}
+    return sorted(rules, key=lambda rule: rule["id"] not in early)
+
+
+def _stateless(rule: Rule) -> bool:
+    reads = rule.get("stateful") or "${state." in json.dumps([rule["when"], rule["do"]])
+    return not reads and rule["do"].keys().isdisjoint(("set", "call"))
+
+
+def _code_digest(pack: Pack) -> int:
+    """Makes the rules file change with the code, since a running host watches that file alone."""
+    files = (content.data for _, content in sorted(pack.files.items()))
+    return zlib.crc32(b"".join(files).replace(b"\r\n", b"\n"))
 
 
 def _index(rules: Sequence[Rule]) -> dict[str, Any]:

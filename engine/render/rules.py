@@ -40,7 +40,7 @@ def compile_rule(name: str, spec: Mapping[str, Any], place: Place, names: Names)
         "guard": objects or spec.get("guard", judges and not spec.get("background")),
     }
     rule |= {key: spec[key] for key in ("timeout", "background", "locked") if spec.get(key)}
-    if "runs" in actions.get("rewrite", ()):
+    if runs and ("runs" in actions.get("rewrite", ()) or "call" in actions):
         rule["runs"] = runs
     if any(condition.get("name", "").startswith("state.") for condition in walk(when)):
         rule["stateful"] = True
@@ -63,10 +63,10 @@ def compile_actions(
         elif action == "call":
             actions[action] = names.callable(value, here)
             if actions[action].removeprefix("tool:") not in ("", value) and events != ["command"]:
-                names.check_callable_by_rule(actions[action].removeprefix("tool:"), here)
+                names.check_callable_by_rule(actions[action].removeprefix("tool:"), events, here)
         elif action == "hook":
             given = value if isinstance(value, dict) else {"command": value}
-            actions[action] = {"timeout": HOOK_SECONDS, **given}
+            actions[action] = {"timeout": spec.get("timeout", HOOK_SECONDS), **given}
         else:
             names.check_text(value, events, here)
             if action == "set":
@@ -83,6 +83,8 @@ def _check_set(changes: Mapping[str, Any], place: Place, names: Names) -> None:
         needs = {"add": list, "remove": list, "increase": int | float}
         if not isinstance(change, dict):
             names.check_value(f"state.{name}", change, place.at(name))
+            if isinstance(default, list) and not isinstance(change, list):
+                names.report.add(place.at(name), "It is a set. Give a list, or `{add: VALUE}`.")
         elif len(change) == 1 and (how := next(iter(change))) in needs:
             if not isinstance(default, needs[how]):
                 example = "0" if how == "increase" else "[]"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,10 @@ def line_client() -> bytes:
 
 def runtime_plan(bundle: Bundle, targets: Sequence[Target]) -> Plan:
     wires = {target.name: target.wire for target in sorted(targets, key=lambda t: t.name)}
-    modules = [runtime.__name__, *wires.values(), bundle.program["hook_runner"]]
+    runner = bundle.program["hook_runner"]
+    # First, so that a whole wire replaces the empty parents of its own modules.
+    shared = getattr(import_module(runner), "IMPORTS", ()) if runner else ()
+    modules = [*shared, runtime.__name__, *wires.values(), runner]
     library = dict(source for module in filter(None, modules) for source in _sources(module))
     launcher = library.pop(f"{runtime.__name__.replace('.', '/')}/{LAUNCHER}")
     files = [File(f"runtime/{path}", content) for path, content in sorted(library.items())]

@@ -32,10 +32,15 @@ def state_of(workflow: Mapping[str, Any]) -> dict[str, Any]:
 
 def expand(pack: Pack, report: Report) -> Iterator[Declared]:
     """Transitions come out in the section "transitions"."""
+    set_to: dict[str, set[str]] = {}
+    for name, value in _assignments(pack.spec) if pack.spec.get("workflows") else ():
+        set_to.setdefault(name, set()).add(value)
     for name, workflow in pack.spec.get("workflows", {}).items():
         place = pack.place.at("workflows", name)
         states = workflow.get("states", {})
         _check_states(pack, name, place, report)
+        if not report.covers(place):
+            _check_reachable(workflow, set_to.get(name, set()), place, report)
         shown = {"text": f"[{name}: ${{state.{name}}}]", "when": {"not": {f"state.{name}": OFF}}}
         yield Declared("status", name, shown, place, name)
         for state, spec in states.items():
@@ -79,23 +84,29 @@ def _check_states(pack: Pack, name: str, place: Place, report: Report) -> None:
     if start not in (*states, OFF):
         report.unknown(place.at("start"), "state", start, states)
     for state, spec in states.items():
-        for target in [t for t in spec.get("next", ()) if t not in (*states, OFF)]:
+        for target in [t for t in spec.get("next", ()) if t not in states and t != OFF]:
             report.unknown(place.at("states", state, "next", target), "state", target, states)
             del spec["next"][target]
-    if report.covers(place):
-        return
-    entries = [start if start != OFF else next(iter(states)), *_states_set(pack.spec, name)]
-    entries += [state for state, spec in states.items() if spec.get("manual")]
-    for state in entries:
-        entries += [t for t in states.get(state, {}).get("next", ()) if t not in entries]
-    for state in [state for state in states if state not in entries]:
+
+
+def _check_reachable(
+    workflow: Mapping[str, Any], set_by_rules: set[str], place: Place, report: Report
+) -> None:
+    states, start = workflow["states"], workflow.get("start", OFF)
+    pending = [start if start != OFF else next(iter(states)), *set_by_rules]
+    pending += [state for state, spec in states.items() if spec.get("manual")]
+    unreached = dict(states)
+    while pending:
+        pending += unreached.pop(pending.pop(), {}).get("next", ())
+    for state in unreached:
         fix = "Add a `next` to it, or mark it `manual: true` if only /workflow or Python enters it."
         report.add(place.at("states", state), f"The state {state!r} is unreachable. {fix}")
 
 
-def _states_set(data: Any, name: str) -> Iterator[str]:
+def _assignments(data: Any) -> Iterator[tuple[str, str]]:
+    """Each state that a `set` anywhere in the pack gives a word to, and that word."""
     if isinstance(data, dict):
-        if isinstance(data.get("set"), dict) and isinstance(data["set"].get(name), str):
-            yield data["set"][name]
+        changes = data["set"] if isinstance(data.get("set"), dict) else {}
+        yield from ((name, value) for name, value in changes.items() if isinstance(value, str))
         for value in data.values():
-            yield from _states_set(value, name)
+            yield from _assignments(value)

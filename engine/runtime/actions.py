@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from agentpacks.engine.runtime import calls, conditions, references
+import json
+
+from agentpacks.engine.runtime import conditions, references
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-    from agentpacks.engine.runtime.case import View
     from agentpacks.engine.runtime.program import Rule
     from agentpacks.engine.runtime.subjects import Subject
+    from agentpacks.engine.runtime.view import View
 
 RULE_SECONDS = 10
 EVERYWHERE = ("set", "notify", "call", "hook")
@@ -56,11 +58,12 @@ def _run(kind: str, rule: Rule, view: View) -> Any:
     runtime, target = view.case.runtime, rule["do"][kind]
     seconds = rule.get("timeout", RULE_SECONDS)
     event = view.matched_event()
+    if kind == "hook" and "continue" in ACTIONS[event.on] and view.case.has_continued():
+        event = event.replace(source="continue")
 
     def work() -> Any:
         if kind == "hook":
-            run = calls.imported(f"{runtime.program.hook_runner}.run")
-            return view.invoke(lambda ctx: run(target, event, ctx), target["timeout"] + 1)
+            return view.hook(target, event)
         if not target.startswith("tool:"):
             return view.call(target, event, seconds)
         result = view.tool_result(target.removeprefix("tool:"))
@@ -93,7 +96,12 @@ def _checked(returned: Any, on: str) -> Mapping[str, Any]:
         raise TypeError(f"it returned {type(returned).__name__}, not a mapping of actions or None")
     if wrong := returned.keys() - {"set", "notify", *ACTIONS[on]}:
         raise ValueError(f"it returned {min(wrong)!r}, which is not an action of {on}")
-    return returned
+    for action in ("set", "rewrite"):
+        if not isinstance(returned.get(action) or {}, dict):
+            raise TypeError(f"the `{action}` that it returned is not a mapping")
+    # So that `{"deny": is_bad and "Why"}` means what it seems to.
+    given = {action: value for action, value in returned.items() if value or value == ""}
+    return {action: "" if value is True else value for action, value in given.items()}
 
 
 def _filled(value: Any, view: View) -> Any:
@@ -106,7 +114,7 @@ def _apply(rule: Rule, view: View, actions: Mapping[str, Any], only: tuple[str, 
     outcome = view.case.outcome
     done = []
     for action, value in actions.items():
-        if value is None or (only and action not in only):
+        if only and action not in only:
             continue
         done.append(action)
         if action == "set":
@@ -155,12 +163,15 @@ def _rewrite(rule: Rule, view: View, changes: Mapping[str, Any]) -> None:
         if key == "runs":
             from agentpacks.engine.runtime.shell import rewrite
 
+            if not rule.get("runs"):
+                raise ValueError("`rewrite: {runs: ...}` needs `runs` in the rule's `when`")
             key, words, value = "input.command", value, event.command
             for written in rule["runs"]:
                 value = rewrite(value, conditions.pattern(written), words)
         if not key.startswith("input."):
             raise ValueError(f"{event.on} cannot rewrite {key!r}")
         name = key[len("input.") :]
+        json.dumps(value)  # an object that cannot be sent must fail this rule, not the reply
         case.outcome.input = {**event.input, name: value}
         changed: dict[str, Any] = {"input": case.outcome.input}
         if name == "path":

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import re
 
+# Ends the body of an item with `first_argument: 0`, so that it reaches wherever the body does.
+FROM_ZERO = "\n<!-- $0 is the first argument -->"
+
 
 def split(args: str) -> list[str]:
     """Quotes group words. An apostrophe inside a word and a backslash are plain text."""
@@ -14,6 +17,8 @@ def split(args: str) -> list[str]:
 def expand(body: str, args: str) -> str:
     """Fill in $ARGUMENTS and $1, $2. A body with neither gets the arguments appended."""
     words = split(args)
+    if body.endswith(FROM_ZERO):
+        return _expand_from_zero(body.removesuffix(FROM_ZERO), args, words)
 
     def value(match: re.Match[str]) -> str:
         if match[1] == "ARGUMENTS":
@@ -21,4 +26,23 @@ def expand(body: str, args: str) -> str:
         return words[int(match[1]) - 1] if int(match[1]) <= len(words) else ""
 
     text, count = re.subn(r"\$(ARGUMENTS|[1-9](?!\d))", value, body)
-    return text if count or not args.strip() else f"{text.rstrip()}\n\n{args}"
+    return text if count else _appended(text, args)
+
+
+def _expand_from_zero(body: str, args: str, words: list[str]) -> str:
+    """A place with no argument stays as written, since it may be a price or a line of shell."""
+    filled = []
+
+    def value(match: re.Match[str]) -> str:
+        escaped, index = match[1], match[2] or match[3]
+        if escaped or (index and int(index) >= len(words)):
+            return match[0].removeprefix("\\")
+        filled.append(words[int(index)] if index else args)
+        return filled[-1]
+
+    text = re.sub(r"(\\)?\$(?:ARGUMENTS\[(\d{1,3})\]|(\d{1,3})(?!\w)|ARGUMENTS)", value, body)
+    return text if filled else _appended(text, args)
+
+
+def _appended(text: str, args: str) -> str:
+    return f"{text.rstrip()}\n\n{args}" if args.strip() else text

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import _thread
+import builtins
 import os
 import sys
+from importlib.machinery import PathFinder
 
 from agentpacks.engine.runtime import places
 
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
+PREFIX = "pack_"
 PATIENCE = 0.5  # seconds before the shim is told that an answer will take longer
 
 
@@ -22,8 +25,42 @@ def function(folder: str, dotted: str) -> Callable[..., Any]:
     if package not in sys.modules:
         module = type(sys)(package)
         module.__path__ = [folder]
+        if PackFinder not in sys.meta_path:
+            sys.meta_path.insert(0, PackFinder)
         sys.modules.setdefault(package, module)
     return imported(f"{package}.{dotted}")
+
+
+class PackFinder:
+    """Lets a pack's modules `import` each other by plain name, each pack in its own namespace."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None, _: Any = None, /) -> Any:
+        package = name.partition(".")[0]
+        if not package.startswith(PREFIX) or "-" not in package or path is None:
+            return None
+
+        def own_import(
+            wanted: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+        ) -> Any:
+            try:
+                return __import__(wanted, globals, locals, fromlist, level)
+            except ModuleNotFoundError as absent:
+                top = wanted.partition(".")[0]
+                own = PathFinder.find_spec(top, sys.modules[package].__path__)
+                if level or absent.name != top or not own:
+                    raise
+            return __import__(wanted, {"__package__": package}, None, fromlist, 1)
+
+        def create_module(spec: Any) -> Any:
+            module = type(sys)(spec.name)
+            vars(module)["__builtins__"] = {**vars(builtins), "__import__": own_import}
+            return module
+
+        spec: Any = PathFinder.find_spec(name, path)
+        if spec and spec.loader and spec.origin:
+            spec.loader.create_module = create_module
+        return spec
 
 
 def imported(dotted: str) -> Callable[..., Any]:
@@ -39,7 +76,7 @@ def forget(folder: str) -> None:
 
 
 def _package(folder: str) -> str:
-    return "pack_" + places.file_name(os.path.basename(folder), folder)
+    return PREFIX + places.file_name(os.path.basename(folder), folder)
 
 
 def within(seconds: float, work: Callable[[], Any], wait: Callable[[float], None]) -> Any:
@@ -54,8 +91,8 @@ def within(seconds: float, work: Callable[[], Any], wait: Callable[[float], None
             results.append(work())
         except Exception as fault:
             faults.append(fault)
-        except SystemExit as fault:
-            faults.append(RuntimeError(f"it called exit({fault.code!r})"))
+        except BaseException as fault:  # exit(), most likely, which must not end the runtime
+            faults.append(RuntimeError(f"it raised {fault!r}"))
         finally:
             done.release()
 
@@ -98,10 +135,10 @@ def run_program(
     try:
         output, errors = process.communicate(stdin, timeout=seconds)
     except (subprocess.TimeoutExpired, KeyboardInterrupt) as cause:
-        if sys.platform == "win32":
-            process.kill()
-        else:
+        try:
             os.killpg(process.pid, 9)
+        except (AttributeError, OSError):  # Windows has no groups, and macOS refuses an ended one
+            process.kill()
         process.wait()
         if isinstance(cause, KeyboardInterrupt):
             raise

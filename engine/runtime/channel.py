@@ -26,5 +26,5 @@ class Channel:
         while self._postponed:
             try:
                 self._postponed.pop(0)()
-            except OSError:  # no room for the log, say: the host has been answered all the same
+            except Exception:  # no room for the log, say: the rest must still be done
                 pass

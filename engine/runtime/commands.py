@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from agentpacks.engine.runtime import actions, arguments, params, workflows
 from agentpacks.engine.runtime.api import BadInput, Failed, Prompt
-from agentpacks.engine.runtime.case import TOOL_SECONDS, View, result_text
 from agentpacks.engine.runtime.rules import cause_of
+from agentpacks.engine.runtime.view import TOOL_SECONDS, View, result_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

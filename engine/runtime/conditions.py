@@ -7,7 +7,7 @@ import re
 from functools import cache
 
 from agentpacks.engine.runtime import places
-from agentpacks.engine.runtime.globs import Globs
+from agentpacks.engine.runtime.globs import Globs, below
 from agentpacks.engine.runtime.references import as_text
 from agentpacks.engine.runtime.subjects import ANY_PATH
 
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
-    from agentpacks.engine.runtime.case import View
     from agentpacks.engine.runtime.shell import Pattern
+    from agentpacks.engine.runtime.view import View
 
     Verdict = bool | None
     # "is" names the kind and "of" holds its operand, as in {"is": "tool", "of": ["shell"]}.
@@ -136,8 +136,8 @@ def _inside(view: View, folder: str) -> str | None:
     path = os.path.normpath(os.path.join(view.root, view.subject.path)) + os.sep
     folder = os.path.normpath(os.path.join(view.root, os.path.expanduser(folder)))
     for resolve in (str, os.path.realpath):
-        if path.startswith(prefix := os.path.join(resolve(folder), "")):
-            return path[len(prefix) :].replace(os.sep, "/")
+        if (inside := below(resolve(folder), path)) is not None:
+            return inside
     return None
 
 

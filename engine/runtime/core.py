@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from agentpacks.engine.runtime import conditions, log, places, state
+from agentpacks.engine.runtime import log, places, secrets, state
 from agentpacks.engine.runtime.api import Host
-from agentpacks.engine.runtime.case import Case, View
+from agentpacks.engine.runtime.case import Case
 from agentpacks.engine.runtime.channel import Channel
 from agentpacks.engine.runtime.personal import Choices
 from agentpacks.engine.runtime.rules import Round, cause_of
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from agentpacks.engine.runtime.events import Event, Outcome
     from agentpacks.engine.runtime.program import Program, Rule
 
-STATUS_SECONDS = 2
 NO_HOST = Host("")
 
 
@@ -66,6 +65,7 @@ class Runtime:
             elif event.on == "prompt" and case.store.section("counts:turn"):
                 case.store.section("counts:turn", write=True).clear()
             Round(case, yielded).play()
+            case.note_continuing()
         return self._conclude(case)
 
     def command(self, event: Event) -> Outcome:
@@ -96,24 +96,11 @@ class Runtime:
         """What to tell a model whose context can only be added to."""
         if not self.program.instructions:
             return []
-        texts = self._texts(self.program.instructions, event)
-        now = {key: places.file_name("", text) for key, text in texts.items()}
-        section = f"told:{event.agent_id or event.agent}"
+        from agentpacks.engine.runtime import texts
+
+        now = self._texts(self.program.instructions, event)
         with Case(self, event) as case:
-            told = {} if forgotten else dict(case.store.section(section))
-            if forgotten or told != now:
-                case.store.section(section, write=True).clear()
-                case.store.section(section, write=True).update(now)
-        changes = [
-            f'The instructions named "{key}" have ended. Stop following them.'
-            for key in told
-            if key not in now
-        ]
-        for key, text in texts.items():
-            if told.get(key) != now[key]:
-                replaced = ", in place of the earlier ones" if key in told else ""
-                changes.append(f'Instructions "{key}"{replaced}:\n{text}')
-        return changes
+            return texts.changes(now, case, forgotten)
 
     def status(self, event: Event) -> str:
         """Short parts share the first line; a part with several lines follows it."""
@@ -143,8 +130,8 @@ class Runtime:
             return
         self._announced.add(session)
 
-    def memo(self, session: str) -> Memo:
-        return Memo(self.open_store(session))
+    def memo(self, session: str) -> state.Memo:
+        return state.Memo(self.open_store(session))
 
     def root_for(self, cwd: str) -> str:
         if self.program.scope == "project":
@@ -163,7 +150,7 @@ class Runtime:
 
     def choices(self, root: str) -> Choices:
         files = Choices.files(self.program, root)
-        stamps = [stamp(path) for path in files]
+        stamps = [places.stamp(path) for path in files]
         if root not in self._choices or self._choices[root][0] != stamps:
             self._choices[root] = stamps, Choices(self.program, files)
         return self._choices[root][1]
@@ -173,7 +160,7 @@ class Runtime:
             try:
                 work()
             except Exception as fault:
-                text = f"The rule {name} failed: {cause_of(fault)}"
+                text = secrets.redact(f"The rule {name} failed: {cause_of(fault)}"[:5000])
                 log.record_error(case.root, text)
                 with self.open_store(case.event.session) as store:
                     store.section("reports", write=True).setdefault(name, text)
@@ -195,73 +182,20 @@ class Runtime:
             return list(store.section("session").get("packs", ()))
 
     def _texts(self, items: list[Rule], event: Event) -> dict[str, str]:
-        """The instructions or status parts that hold now, by name."""
-        texts: dict[str, str] = {}
         if not items:
-            return texts
+            return {}
+        from agentpacks.engine.runtime import texts
+
         self.announce(event.session)
         yielded = self.yielded(event.session)
         with Case(self, event) as case:
-            for item in items:
-                if item["pack"] in yielded or not case.allows(item):
-                    continue
-                try:
-                    texts[item["id"]] = _text(item, View(case, item["pack"])).strip("\n")
-                except Exception as fault:
-                    case.errors.append((item["id"], cause_of(fault)))
+            found = texts.in_force([item for item in items if item["pack"] not in yielded], case)
         if case.errors:
             self._later(lambda: log.record(case))
-        return {key: text for key, text in texts.items() if text.strip()}
+        return found
 
     def _conclude(self, case: Case) -> Outcome:
         if case.event.on in ("prompt", "session.start") or case.errors:
-            self._report(case)
+            case.report_faults(self._reported)
         self._later(lambda: log.record(case))
         return case.outcome
-
-    def _report(self, case: Case) -> None:
-        """Tell the user of each fault once a session. A report that has been made is blank."""
-        faults = {what: f"{what} failed: {cause}" for what, cause in case.errors}
-        faults.update({problem: problem for problem in case.choices.problems})
-        for key, text in {**faults, **case.store.section("reports")}.items():
-            if text and (mark := f"{case.event.session} {key}") not in self._reported:
-                self._reported.add(mark)
-                case.store.section("reports", write=True)[key] = ""
-                if text != case.outcome.answer:
-                    case.outcome.notices.append(f"packs: {text}")
-        case.save()
-
-
-class Memo:
-    """A wire's own notes on a session, locked for the length of a `with` block."""
-
-    def __init__(self, store: state.Store) -> None:
-        self._store = store
-
-    def __enter__(self) -> dict[str, Any]:
-        return self._store.section("wire", write=True)
-
-    def __exit__(self, *_: object) -> None:
-        try:
-            self._store.commit()
-        except OSError:  # the rules report a store that cannot be written; guards must still run
-            pass
-
-
-def stamp(path: str) -> tuple[int, int] | None:
-    """Changes when the file does."""
-    try:
-        found = os.stat(path)
-    except OSError:
-        return None
-    return found.st_mtime_ns, found.st_size
-
-
-def _text(item: Rule, view: View) -> str:
-    if (view.event.agent and item.get("agents") is False) or not conditions.judge(
-        item["when"], view
-    )[0]:
-        return ""
-    if "call" in item:
-        return str(view.call(item["call"], view.event, STATUS_SECONDS) or "")
-    return view.fill(item["text"])

@@ -73,6 +73,7 @@ class Event:
         # lines_removed and quota ({five_hour, seven_day}: {used, resets_at}), and `color`,
         # true where it draws ANSI colours.
         self.facts: dict[str, Any] = {}
+        self.native: dict[str, Any] = {}  # the host's own message, if `hook` scripts speak its form
         for key, value in fields.items():
             if not hasattr(self, key):
                 raise TypeError(f"an event has no field {key!r}")
@@ -93,6 +94,19 @@ class Event:
     @property
     def os(self) -> str:
         return {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
+
+    def __getitem__(self, field: str) -> Any:
+        try:
+            return getattr(self, field)
+        except (AttributeError, TypeError):
+            raise KeyError(field) from None
+
+    def __contains__(self, field: str) -> bool:
+        return getattr(self, field, None) not in (None, "", [], {})
+
+    def get(self, field: str, default: Any = None) -> Any:
+        """For a function that reads the event as a mapping. An empty field counts as absent."""
+        return default if default is not None and field not in self else getattr(self, field, None)
 
     def replace(self, **fields: Any) -> Event:
         return Event(**{**vars(self), **fields})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 TYPE_CHECKING = False
@@ -34,6 +35,15 @@ class Globs:
         """Whether a pattern spells out a path inside this folder."""
         names = segments(folder)
         return any(p.anchored and not p.negated and p.passes_through(names) for p in self._patterns)
+
+
+def below(folder: str, path: str) -> str | None:
+    """The rest of an absolute path, with forward slashes, if it lies in the folder."""
+    prefix = os.path.join(folder, "")
+    start = path[: len(prefix)]
+    if start == prefix or (FOLD_CASE and start.lower() == prefix.lower()):
+        return path[len(prefix) :].replace(os.sep, "/")
+    return None
 
 
 def segments(path: str) -> list[str]:

@@ -17,6 +17,11 @@ class Loader(machinery.SourceFileLoader):
     def get_data(self, path: str) -> bytes:
         return super().get_data(cached(path))
 
+    def path_stats(self, path: str) -> "dict[str, int]":
+        """Python's own check, to the second, misses a quick edit that keeps the size."""
+        found = os.stat(path)
+        return {"mtime": found.st_mtime_ns % (2**32 - 5), "size": found.st_size}
+
     def set_data(self, path: str, data: "bytes", *, _mode: int = 0o666) -> None:  # type: ignore[override]
         super().set_data(cached(path), data, _mode=_mode)
 

@@ -7,7 +7,7 @@ import os
 import sys
 
 from agentpacks.engine.runtime import calls, log, places
-from agentpacks.engine.runtime.core import Runtime, stamp
+from agentpacks.engine.runtime.core import Runtime
 from agentpacks.engine.runtime.program import FILE, Program
 from agentpacks.engine.runtime.state import open_private
 
@@ -74,7 +74,7 @@ class Binding:
             raise
 
     def _load(self) -> tuple[Any, Runtime, Any]:
-        now = stamp(os.path.join(self._store, FILE))
+        now = places.stamp(os.path.join(self._store, FILE))
         if self._loaded is None or self._loaded[0] != now:
             program = Program.load(self._store)
             for pack in program.packs if self._loaded else ():

@@ -55,8 +55,10 @@ def serve(runtime: Runtime, pack: str, lines: BinaryIO, output: BinaryIO) -> Non
 
 def _reply(runtime: Runtime, pack: str, request: dict[str, Any]) -> dict[str, Any]:
     method, given = request.get("method"), request.get("params") or {}
-    if method is None or not isinstance(given, dict):
+    if method is None:
         return {"error": {"code": -32700, "message": "Send one JSON-RPC request a line."}}
+    if not isinstance(given, dict) or not isinstance(given.get("arguments") or {}, dict):
+        return {"error": {"code": -32602, "message": "`params` and `arguments` must be objects."}}
     if method == "initialize":
         asked = given.get("protocolVersion")
         result: dict[str, Any] = {

@@ -28,6 +28,12 @@ class Help(Exception):
     """`--help` was asked for. The text is the answer."""
 
 
+class Arguments(dict):  # type: ignore[type-arg]
+    def get(self, name: str, default: Any = None) -> Any:
+        """An argument that was not given is there as None, and must not hide the default."""
+        return default if super().get(name) is None else self[name]
+
+
 def for_model(params: Params) -> Params:
     return {name: spec for name, spec in params.items() if not spec.get("cli")}
 
@@ -57,7 +63,7 @@ def check(params: Params, given: Mapping[str, Any], from_model: bool = False) ->
     offered = for_model(params) if from_model else params
     if unknown := [name for name in given if name not in offered]:
         raise BadInput(f"Unknown argument {unknown[0]!r}. Choose from: {', '.join(offered)}.")
-    args = {}
+    args = Arguments()
     for name, spec in params.items():
         value = given.get(name)
         if value is not None:
@@ -127,6 +133,7 @@ def _parser(usage: str, tool: Mapping[str, Any]) -> argparse.ArgumentParser:
         description=tool["description"].replace("%", "%%"),
         argument_default=argparse.SUPPRESS,
     )
+    valued = [name for name, spec in tool["params"].items() if spec.get("type") != "boolean"]
     for name, spec in tool["params"].items():
         flag, about = "--" + name.replace("_", "-"), spec.get("description", "").replace("%", "%%")
         many = spec.get("type") == "list"
@@ -134,7 +141,8 @@ def _parser(usage: str, tool: Mapping[str, Any]) -> argparse.ArgumentParser:
             both = argparse.BooleanOptionalAction if spec.get("default") else "store_true"
             parser.add_argument(flag, dest=name, action=both, help=about)
             continue
-        if (spec.get("required") and not spec.get("stdin")) or spec.get("positional"):
+        obvious = (spec.get("required") or valued == [name]) and not spec.get("stdin")
+        if spec.get("positional", obvious):
             count = "*" if many else "?"
             parser.add_argument("bare " + name, metavar=name.upper(), nargs=count, help=about)
             about = argparse.SUPPRESS

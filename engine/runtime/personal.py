@@ -9,6 +9,7 @@ from agentpacks.engine.runtime import places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any
 
     from agentpacks.engine.runtime.program import Program, Rule
@@ -28,9 +29,10 @@ class Choices:
 
     @staticmethod
     def files(program: Program, root: str) -> list[str]:
-        """A project's file never applies to the user's own packs."""
+        """A project's file never applies to the user's own packs, or to installed plugins."""
         mine = os.path.join(places.config_home(), "packs", "local.json")
-        return [mine] if program.scope == "user" else [mine, os.path.join(root, "packs.local.json")]
+        ours = os.path.join(root, "packs.local.json")
+        return [mine, ours] if program.scope == "project" else [mine]
 
     def allow(self, item: Rule) -> bool:
         if not self.disabled or item.get("locked"):
@@ -40,11 +42,11 @@ class Choices:
     def _read(self, path: str, strict: bool) -> list[str]:
         try:
             with open(path, "rb") as file:
-                choices = json.loads(file.read().strip() or "{}")
+                choices = _parse(file.read())
         except FileNotFoundError:
             return []
-        except (OSError, ValueError) as fault:
-            return [f"It is ignored, since it is not plain JSON (no comments): {fault}."]
+        except (OSError, ValueError, RecursionError) as fault:
+            return [f"It is ignored, since it cannot be read as JSON: {fault}."]
         shape = {"disable": list, "state": dict}
         if not isinstance(choices, dict) or any(
             not isinstance(value, shape.get(key, ())) for key, value in choices.items()
@@ -56,7 +58,10 @@ class Choices:
 
     def _disable(self, name: str, strict: bool) -> str:
         program = self._program
-        pack = name.partition(".")[0]
+        pack, _, rest = name.partition(".")
+        section, _, item_name = rest.partition(".")
+        if item_name and section in ("rules", "instructions", "status", "workflows"):
+            name = f"{pack}.{item_name}"  # as packs.yaml spells it
         if pack not in program.packs:
             return f"There is no pack {pack!r} here." if strict else ""
         items = [
@@ -78,9 +83,33 @@ class Choices:
             return f"There is no state {key!r} here." if strict or pack else ""
         if pack["locked"]:
             return f"{key} belongs to a locked pack, so it keeps its starting value."
-        if value not in spec.get("allowed", [value]):
-            return f"{key} cannot be {value!r}. Choose from: {spec['allowed']}."
-        if spec["default"] is not None and type(value) is not type(spec["default"]):
-            return f"{key} needs a value like {json.dumps(spec['default'])}."
+        if problem := misfit(key, value, spec):
+            return problem
         self.state[key] = {**spec, "default": value}
         return ""
+
+
+def misfit(key: str, value: Any, spec: Mapping[str, Any]) -> str:
+    """Why a state cannot start from this value, or nothing."""
+    if value not in spec.get("allowed", [value]):
+        return f"{key} cannot be {value!r}. Choose from: {spec['allowed']}."
+    kinds = {
+        float if isinstance(v, (int, float)) and not isinstance(v, bool) else type(v)
+        for v in (value, spec["default"])
+    }
+    if len(kinds) > 1 and spec["default"] is not None and "allowed" not in spec:
+        return f"{key} needs a value like {json.dumps(spec['default'])}."
+    return ""
+
+
+def _parse(content: bytes) -> Any:
+    """Comments and trailing commas become spaces, so that an error keeps its line."""
+    import re
+
+    def blank(match: re.Match[str]) -> str:
+        return match[0] if match[0][0] == '"' else re.sub(r"\S", " ", match[0])
+
+    text = content.decode(json.detect_encoding(content))
+    for extra in (r"//[^\r\n]*|/\*[\s\S]*?(?:\*/|\Z)", r",(?=\s*[]}])"):
+        text = re.sub(r'"(?:[^"\\]|\\.)*"?|' + extra, blank, text)
+    return json.loads(text) if text.strip() else {}

@@ -42,6 +42,15 @@ def project_state(root: str) -> str:
     return os.path.join(state_home(), "projects", file_name(os.path.basename(root), root))
 
 
+def stamp(path: str) -> tuple[int, int] | None:
+    """Changes when the file does."""
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_mtime_ns, found.st_size
+
+
 def file_name(label: str, identity: str) -> str:
     """A readable name that every system allows, and that differs whenever `identity` does."""
     # A remainder by a 127-bit prime: importing hashlib would add 2 ms to every hook.

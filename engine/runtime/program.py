@@ -49,8 +49,11 @@ class Program:
         path = os.path.join(store, FILE)
         try:
             with open(path, "rb") as file:
-                return cls(json.loads(file.read()), store)
-        except (OSError, ValueError, KeyError) as fault:
+                data = json.loads(file.read())
+            if data["format"] > FORMAT:
+                raise RuntimeError(f"A newer packs wrote {path}. Restart the agent")
+            return cls(data, store)
+        except (OSError, ValueError, KeyError, TypeError) as fault:
             raise RuntimeError(f"{path} cannot be read ({fault}). Run `packs render`") from None
 
     def folder(self, pack: str) -> str:

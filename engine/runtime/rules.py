@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from agentpacks.engine.runtime import actions, conditions, places
-from agentpacks.engine.runtime.case import View
 from agentpacks.engine.runtime.references import as_text
+from agentpacks.engine.runtime.view import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ class Round:
         self.case, self.yielded = case, yielded
         self.moved: set[str] = set()  # workflows that have made their one move for this event
         self.stateful_guard = ""
+        self.objections: list[tuple[str, str, str]] = []  # rule, decision, reason
 
     def play(self) -> None:
         case = self.case
@@ -37,14 +38,26 @@ class Round:
             if case.outcome.input is not judged:
                 rewritten_at = position
                 pending = [at for at in self._candidates()[::-1] if at > position]
-        # A function can rewrite the input after guards have seen it.
-        for position in self._candidates() if rewritten_at > 0 else ():
-            rule = case.program.rules[position]
-            if position < rewritten_at and rule["guard"] and "rewrite" not in rule["do"]:
-                self._try(rule, only=OBJECTIONS)
+        if rewritten_at > 0:
+            self._judge_again(before=rewritten_at)
+        for _, decision, reason in self.objections:
+            case.outcome.object(decision, reason)
         case.save()
-        if case.unsaved and self.stateful_guard:
-            self._refuse(self.stateful_guard, "its state could not be saved")
+        if case.unsaved:
+            case.outcome.keep_going = ""  # with no count of it, the turn would never end
+            if self.stateful_guard:
+                self._refuse(self.stateful_guard, "its state could not be saved")
+
+    def _judge_again(self, before: int) -> None:
+        """Guards judge the final input. One that counts or remembers keeps its first word too."""
+        rules, trace = self.case.program.rules, self.case.outcome.trace
+        afresh = {rule["id"] for rule in rules[:before] if rule["guard"] and _only_looks(rule)}
+        self.objections = [held for held in self.objections if held[0] not in afresh]
+        trace[:] = [entry for entry in trace if entry["rule"] not in afresh]
+        objected = {name for name, _, _ in self.objections}
+        for rule in (rules[position] for position in self._candidates() if position < before):
+            if rule["guard"] and not ("limit" in rule and rule["id"] in objected):
+                self._try(rule, only=OBJECTIONS)
 
     def _candidates(self) -> list[int]:
         case = self.case
@@ -64,6 +77,10 @@ class Round:
             self.case.errors.append((f"The rule {rule['id']}", cause))
             if rule["guard"]:
                 self._refuse(rule["id"], cause)
+        outcome = self.case.outcome
+        if outcome.decision != "allow":  # set aside, since a later rewrite may answer it
+            self.objections.append((rule["id"], outcome.decision, outcome.reason))
+            outcome.decision, outcome.reason = "allow", ""
 
     def _refuse(self, name: str, cause: str) -> None:
         self._doubt(
@@ -139,10 +156,10 @@ class Round:
             )
             if hint not in self.case.outcome.context:
                 self.case.outcome.context.append(hint)
-        reason = rule["do"].get("deny") or rule["do"].get("ask")
-        if not reason or not subject.command:
+        if not rule["guard"] or not subject.command:
             return False
         cause = subject.command.unsure or "part of it is only known when it runs"
+        reason = rule["do"].get("deny") or rule["do"].get("ask") or "Its check needs a plain line."
         self._doubt(f"This may break the rule {rule['id']} ({cause}): {view.fill(reason)}")
         return True
 
@@ -168,6 +185,12 @@ class Round:
         counts = self.case.store.section(f"counts:{span}", write=True)
         counts[key] = counts.get(key, 0) + 1
         return True
+
+
+def _only_looks(rule: Rule) -> bool:
+    """Whether judging it a second time is the same as judging it for the first."""
+    acts = not rule["do"].keys().isdisjoint(("set", "call", "hook", "rewrite"))
+    return not (acts or rule.get("stateful") or "limit" in rule)
 
 
 def cause_of(fault: BaseException) -> str:

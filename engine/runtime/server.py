@@ -99,11 +99,8 @@ class Server:
     def _finish_channels(self) -> None:
         """One thread, so that background work keeps the order of its events."""
         while True:
-            channel = self._background.get()
-            try:
-                channel.finish()
-            finally:
-                self._background.task_done()
+            self._background.get().finish()
+            self._background.task_done()
 
 
 class _LiveChannel(Channel):

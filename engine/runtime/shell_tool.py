@@ -8,9 +8,12 @@ import sys
 
 from agentpacks.engine.runtime import params
 from agentpacks.engine.runtime.api import BadInput, Failed
-from agentpacks.engine.runtime.case import Case, View, result_text
+from agentpacks.engine.runtime.case import Case
+from agentpacks.engine.runtime.command_line import PATHS
 from agentpacks.engine.runtime.events import Event
 from agentpacks.engine.runtime.rules import cause_of
+from agentpacks.engine.runtime.subjects import Subjects
+from agentpacks.engine.runtime.view import View, result_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,10 +48,18 @@ def _result(runtime: Runtime, usage: str, words: Sequence[str]) -> str:
     tools = {key.partition(".")[2]: t for key, t in program.tools.items() if t["pack"] == pack}
     about = "".join(f"\n  {name:<28}{tool['description']}" for name, tool in tools.items())
     name = _choose("tool", words[1:2], tools, f"{usage} {pack} TOOL [ARGS]\n{about}")
-    given = params.parse(f"{usage} {pack} {name}", tools[name], words[2:], piped=True)
-    args = params.check(tools[name]["params"], given)
-    with Case(runtime, Event("run", cwd=os.getcwd(), source="shell")) as case:
-        return result_text(View(case, pack).run_tool(tools[name], args, seconds=None))
+    tool, rest = tools[name], list(words[2:])
+    event = Event("run", cwd=os.getcwd(), source="shell")
+    if "command" in tool and not tool["params"] and rest[:1] not in (["-h"], ["--help"]):
+        if any(PATHS in word for word in tool["command"]):
+            event.paths = Subjects(event.replace(paths=rest), runtime.root_for("")).named_paths()
+        else:
+            tool = {**tool, "command": [*tool["command"], *rest]}
+        rest = []
+    given = params.parse(f"{usage} {pack} {name}", tool, rest, piped=True)
+    args = params.check(tool["params"], given)
+    with Case(runtime, event) as case:
+        return result_text(View(case, pack).run_tool(tool, args, seconds=None))
 
 
 def _choose(kind: str, word: Sequence[str], known: Collection[str], usage: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import json
 import os
 import sys
@@ -16,17 +17,35 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 KEEP_DAYS = 30
+LOCK_SECONDS = 4
 
 if sys.platform == "win32":
     import msvcrt
 
-    def lock(descriptor: int) -> None:
-        msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
+    BUSY = PermissionError
+
+    def lock(descriptor: int, wait: bool = True) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_LOCK if wait else msvcrt.LK_NBLCK, 1)
 else:
     import fcntl
 
-    def lock(descriptor: int) -> None:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    BUSY = BlockingIOError
+
+    def lock(descriptor: int, wait: bool = True) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+
+
+def _lock_soon(descriptor: int, path: str) -> None:
+    """A stopped process may hold the lock, and a host that tires of waiting skips the guards."""
+    start = time.monotonic()
+    while True:
+        try:
+            return lock(descriptor, wait=False)
+        except BUSY:
+            waited = time.monotonic() - start
+            if waited > LOCK_SECONDS:
+                raise OSError(f"another process keeps {path} locked") from None
+            time.sleep(min(max(waited / 4, 0.0001), 0.002))
 
 
 def session_file(session: str, scope: str) -> str:
@@ -58,11 +77,13 @@ class Document:
         self._fault: OSError | None = None
         try:
             self._descriptor = open_private(path, os.O_RDWR)
-            lock(self._descriptor)
+            _lock_soon(self._descriptor, path)
             self._stored = os.read(self._descriptor, os.fstat(self._descriptor).st_size)
         except OSError as fault:  # rules can still be judged on what is readable
             self._fault, self._stored = fault, _read(path)
-        self.data = _parse(self._stored) or _parse(_read(path + ".spare")) or {"format": FORMAT}
+        whole = _parse(self._stored)
+        self._damaged = whole is None and bool(self._stored)
+        self.data = whole or _parse(_read(path + ".spare")) or {"format": FORMAT}
         self.changed = False
 
     def close(self) -> None:
@@ -83,10 +104,11 @@ class Document:
             raise OSError(f"{self.path} was written by a newer packs. Upgrade, and render again")
         spare = open_private(self.path + ".spare", os.O_WRONLY)
         try:
-            _overwrite(spare, content)
+            copies = [spare, self._descriptor]
+            for descriptor in copies[::-1] if self._damaged else copies:  # the whole one goes last
+                _overwrite(descriptor, content)
         finally:
             os.close(spare)
-        _overwrite(self._descriptor, content)
 
 
 def _read(path: str) -> bytes:
@@ -160,6 +182,22 @@ class Store:
         self.commit()
 
 
+class Memo:
+    """A wire's own notes on a session, locked for the length of a `with` block."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def __enter__(self) -> dict[str, Any]:
+        return self._store.section("wire", write=True)
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self._store.commit()
+        except OSError:  # the rules report a store that cannot be written; guards must still run
+            pass
+
+
 class Values:
     """The packs' declared state, by "PACK.NAME"."""
 
@@ -169,8 +207,9 @@ class Values:
     def get(self, key: str) -> Any:
         spec = self.declared[key]
         value = self._section(spec, write=False).get(key, spec["default"])
-        # A value that a newer version of the pack no longer allows would match no rule.
-        if "allowed" in spec and value not in spec["allowed"]:
+        # A value from an older version of the pack may be one that this version cannot use.
+        no_longer_a_set = isinstance(spec["default"], list) and not isinstance(value, list)
+        if no_longer_a_set or value not in spec.get("allowed", [value]):
             value = spec["default"]
         return json.loads(json.dumps(value)) if isinstance(value, (list, dict)) else value
 
@@ -178,6 +217,10 @@ class Values:
         spec = self.declared[key]
         if "allowed" in spec and value not in spec["allowed"]:
             raise ValueError(f"{key} cannot be {value!r}. Choose from: {spec['allowed']}")
+        if isinstance(value, (set, frozenset)):
+            value = sorted(value)
+        if isinstance(spec["default"], list) and not isinstance(value, (list, tuple)):
+            raise ValueError(f"{key} is a set, so it takes a list, `add` or `remove`")
         self._section(spec, write=True)[key] = json.loads(json.dumps(value))
 
     def _section(self, spec: Mapping[str, Any], write: bool) -> dict[str, Any]:
@@ -191,17 +234,39 @@ class PackState:
 
     def __init__(self, values: Values, pack: str) -> None:
         self._values, self._pack, self._depth = values, pack, 0
+        self._step, self._revoked = _thread.RLock(), False
 
     def __getitem__(self, name: str) -> Any:
-        with self:
+        with self._step, self:
             return self._values.get(self._key(name))
 
     def __setitem__(self, name: str, value: Any) -> None:
-        with self:
+        with self._step, self:
             self._values.set(self._key(name), value)
+
+    def __contains__(self, name: str) -> bool:
+        return f"{self._pack}.{name}" in self._values.declared or name in self._values.declared
 
     def get(self, name: str, default: Any = None) -> Any:
         return self[name] if name in self else default  # noqa: SIM401
+
+    def keys(self) -> list[str]:
+        return list(self)
+
+    def items(self) -> list[tuple[str, Any]]:
+        with self:
+            return [(name, self[name]) for name in self]
+
+    def update(self, changes: Mapping[str, Any] | None = None, **more: Any) -> None:
+        with self:
+            for name, value in {**(changes or {}), **more}.items():
+                self[name] = value
+
+    def revoke(self) -> None:
+        """Take the lock from a function that has run out of time, and keep it from state."""
+        with self._step:
+            self._revoked = True
+            self._values.store.commit()
 
     def default(self, name: str) -> Any:
         """The starting value, with the user's personal choices."""
@@ -212,13 +277,16 @@ class PackState:
         return (key[len(prefix) :] for key in self._values.declared if key.startswith(prefix))
 
     def __enter__(self) -> PackState:
+        if self._revoked:
+            raise TimeoutError("this function's time is up")
         self._depth += 1
         return self
 
     def __exit__(self, *_: object) -> None:
         self._depth -= 1
         if not self._depth:
-            self._values.store.commit()
+            with self._step:
+                self._values.store.commit()
 
     def _key(self, name: str) -> str:
         for key in (f"{self._pack}.{name}", name):
@@ -235,12 +303,12 @@ def expire() -> None:
         return
     os.close(open_private(stamp, os.O_WRONLY))
     os.utime(stamp)
-    for folder, _, names in os.walk(home):
-        for name in names:
-            path = os.path.join(folder, name)
-            expires = folder == os.path.join(home, "sessions") or name.startswith("log.jsonl")
+    import glob
+
+    for pattern in ("sessions/*", "projects/*/log.jsonl*"):
+        for path in glob.glob(os.path.join(glob.escape(home), pattern)):
             try:
-                if expires and now - os.path.getmtime(path) > KEEP_DAYS * 86400:
+                if now - os.path.getmtime(path) > KEEP_DAYS * 86400:
                     os.remove(path)
             except FileNotFoundError:  # another process is sweeping too
                 pass

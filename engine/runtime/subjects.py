@@ -6,6 +6,8 @@ import os
 from functools import cached_property
 from itertools import islice
 
+from agentpacks.engine.runtime.globs import below
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -141,8 +143,8 @@ class Subjects:
         return plain
 
     def _from_root(self, path: str) -> str:
-        if path.startswith(self._root + os.sep):
-            return path[len(self._root) + 1 :].replace(os.sep, "/")
+        if (inside := below(self._root, path + os.sep)) is not None:
+            return inside.rstrip("/") or "."
         try:
             return os.path.relpath(path, self._root).replace(os.sep, "/")
         except ValueError:  # another Windows drive

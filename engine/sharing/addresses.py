@@ -23,11 +23,11 @@ def entry_for(
         return _name(entry.get("path") or entry["git"]), entry
     if source in plugins.pack_folders() and not path:
         return source, {}
-    folder = Path(source, path or "").expanduser()
-    if not folder.is_dir():
+    folder = Path(os.path.expanduser(source), path or "")
+    if not os.path.isdir(folder):
         hint = suggest(source, plugins.pack_folders())
         raise InputError(f"{source!r} is not an installed pack, a folder or a git URL. {hint}")
-    return _name(folder.resolve().name), {"path": _from_config(folder, scope)}
+    return _name(folder.resolve().name), {"path": from_config(folder, scope)}
 
 
 def _git_entry(source: str, scope: Scope) -> dict[str, str]:
@@ -38,11 +38,11 @@ def _git_entry(source: str, scope: Scope) -> dict[str, str]:
     if url.startswith("github:"):
         url = "https://github.com/" + url.removeprefix("github:")
     elif os.path.isdir(url) and not os.path.isabs(url):
-        url = _from_config(Path(url), scope)
+        url = from_config(Path(url), scope)
     return {key: value for key, value in (("git", url), ("ref", ref), ("path", path)) if value}
 
 
-def _from_config(folder: Path, scope: Scope) -> str:
+def from_config(folder: Path, scope: Scope) -> str:
     return Path(os.path.relpath(folder.resolve(), scope.folder.resolve())).as_posix()
 
 

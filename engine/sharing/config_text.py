@@ -12,6 +12,7 @@ from agentpacks.engine.errors import PacksError
 from agentpacks.engine.model.document import decode, parse_yaml, scalar, shown
 from agentpacks.engine.model.project import chosen_packs
 from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.model.validate import Report
 from agentpacks.engine.sharing.saving import save
 
 
@@ -64,10 +65,13 @@ class ConfigText:
         save(self._path, text.encode("utf-8-sig" if mark else "utf-8"))
 
     def _data(self) -> dict[str, Any]:
-        data = parse_yaml(self.text, shown(self._path))[0] or {}
-        if not isinstance(data, dict) or not isinstance(packs := chosen_packs(data), dict):
-            raise self._refusal()
-        return {**data, "packs": {name: entry or {} for name, entry in packs.items()}}
+        data, place = parse_yaml(self.text, shown(self._path))
+        data, report = data or {}, Report()
+        if report.accepts(data, {"type": "dict"}, place):
+            shape = {"packs": {"type": "dict", "valuesrules": {"type": "dict"}}}
+            data = {**data, **report.check({"packs": chosen_packs(data)}, shape, place)}
+        report.raise_any()
+        return dict(data)
 
     def _packs_node(self) -> tuple[Any, Any]:
         from ruamel.yaml import YAML

@@ -31,8 +31,12 @@ def _of_pack(pack: Pack) -> Iterator[str]:
         yield _file("file", name, content)
     for name, tool in pack.spec.get("tools", {}).items():
         yield f"tool {name}: {tool.get('call') or shlex.join(map(str, tool['command']))}"
+        if "stdin" in tool:  # for an interpreter, this is the code
+            yield f"stdin of tool {name}: {json.dumps(tool['stdin'])}"
     for section in ("rules", "workflows", "commands", "status"):
         yield from _actions(pack.spec.get(section, {}), section)
+    for host, settings in pack.spec.get("hosts", {}).items():
+        yield f"settings for {host}: {json.dumps(settings)}"
     for server in pack.servers:
         settings = {**server.env, **server.headers}
         target = server.url or shlex.join(server.command)

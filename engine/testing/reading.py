@@ -167,7 +167,8 @@ class _Reader:
     def _check(self, step: Step, expect: Json, place: Place) -> Check:
         needs = set(as_list(expect.pop("needs", None)))
         for key in (key for key, value in (place.written or {}).items() if value is None):
-            self._report.add(place.at(key), "It is empty. Quote text that starts with `#`.")
+            if not self._report.covers(place.at(key)):
+                self._report.add(place.at(key), "It is empty. Quote text that starts with `#`.")
         if not expect and not self._report.covers(place):
             self._report.add(place, "It is empty. Fill it in, or remove it.")
         for key, value in expect.items():

@@ -1,23 +1,13 @@
 """The rendered runtime, in a process of its own, behind a wire that passes events through."""
 
 import json
-import os
 import signal
-import subprocess
-import sys
 
 import pytest
 
-from agentpacks.engine.render.runtime_files import runtime_plan
+from support.launching import Launcher, hear, shell, tell
 
 pytestmark = pytest.mark.rendered
-PYTHON = os.environ.get("PACKS_TEST_PYTHON", sys.executable)
-WIRE = """
-    from agentpacks.engine.runtime.api import Event, Host
-    HOST = Host("plain")
-    def handle(message, runtime):
-        return vars(runtime.dispatch(Event(**message)))
-"""
 PACK = """
     tools:
       twice: {description: Doubles, call: hooks.twice, expose: true, params: {n: {type: integer, required: true}}}
@@ -39,43 +29,10 @@ HOOKS = """
 """
 
 
-class Plain:
-    name, wire = "plain", "plain_wire"
-
-
 @pytest.fixture
-def launch(project, tmp_path, monkeypatch):
-    project.write({"../plain_wire.py": WIRE}).team(PACK, hooks=HOOKS)
-    monkeypatch.syspath_prepend(tmp_path)
-    project.write(
-        {file.path: file.content for file in runtime_plan(project.bundle(), [Plain]).files}
-    )
-    started = []
-
-    def start(*words):
-        command = [PYTHON, "-I", "-S", project / ".packs/run.py", *words]
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        started.append(subprocess.Popen(command, cwd=project, text=True, **pipes))
-        return started[-1]
-
-    yield start
-    for process in started:
-        process.kill()
-        process.wait()
-    assert not list(project.root.rglob("__pycache__"))
-
-
-def tell(child, **note):
-    print(json.dumps(note), file=child.stdin, flush=True)
-
-
-def hear(child):
-    notes = map(json.loads, child.stdout)
-    return next(note for note in notes if not note.keys() & {"ready", "wait"})
-
-
-def shell(line):
-    return {"on": "tool.before", "session": "s", "tool": "shell", "input": {"command": line}}
+def launch(project):
+    with Launcher(project.team(PACK, hooks=HOOKS)) as launcher:
+        yield launcher.start
 
 
 def test_a_slow_noisy_handler_delays_no_other_message(launch, project):
@@ -129,3 +86,5 @@ def test_tools_run_from_a_shell_and_over_mcp(launch):
     assert hear(server)["error"]["code"] == -32601
     tell(server, id=2, method="tools/call", params={"name": "twice", "arguments": {"n": 1}})
     assert hear(server)["result"]["content"][0]["text"] == '{"n": 2}'
+    tell(server, id=3, method="tools/call", params={"name": "twice", "arguments": "1"})
+    assert hear(server)["error"]["code"] == -32602

@@ -1,9 +1,11 @@
 """Personal choices, and a pack that is in both the user's scope and the project's."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+from agentpacks.engine.cli.sources import runtime_of
 from support.project import Project
 from support.session import Session
 
@@ -39,7 +41,9 @@ def test_a_locked_pack_stays_on(project):
 
 
 @pytest.mark.parametrize(
-    "text", ["{oops", "[]", '{"disable": "team"}', '{"state": {"team.tone": 1}}']
+    "text",
+    ["{oops", "[]", '{"disable": "team"}', '{"state": {"team.tone": 1}}', "[" * 100_000],
+    ids=lambda text: text[:30],
 )
 def test_a_broken_file_is_reported_and_changes_nothing(project, text):
     session = Session(project.team(PACK).write({"packs.local.json": text}))
@@ -58,3 +62,19 @@ def test_the_users_copy_yields_all_but_its_guards(project, home):
     outcome = mine.shell("rm x")
     assert (outcome.decision, outcome.context, mine.instructions()) == ("deny", [], [])
     assert Session(project, "other", mine.runtime).instructions() == ["Be plain."]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_choices_may_have_comments_and_trailing_commas(project, encoding):
+    text = """// mine, "all" mine\r
+    {"disable": ["team.rules.no-rm", /* "team", */ ], "state": {"team.tone": "a//b, ]",},}"""
+    project.team(PACK.replace("warm", '"a//b, ]"'))
+    session = Session(project.write({"packs.local.json": text.encode(encoding)}))
+    assert (session.shell("rm x").decision, session.instructions()) == ("allow", ["Be a//b, ]."])
+
+
+def test_a_project_cannot_switch_off_an_installed_plugin(project):
+    choose(project.team(PACK), disable=["team"])
+    bundle = project.bundle()
+    plugin = runtime_of(replace(bundle, program={**bundle.program, "scope": "export"}))
+    assert Session(project, runtime=plugin).shell("rm x").decision == "deny"

@@ -74,3 +74,52 @@ def test_the_log_holds_no_prompt_output_or_secret(project):
     session.runtime.channel.finish()
     written = Path(log.path_for(str(project.root))).read_text()
     assert "deploy --with" in written and token not in written and "pelican" not in written
+
+
+def test_a_lock_that_is_never_released_does_not_hang_the_guards(project, monkeypatch):
+    monkeypatch.setattr(state, "LOCK_SECONDS", 0.02)
+    session = Session(project.team(COUNTER))
+    session.shell("x")
+    with session.runtime.memo("one"):
+        outcome = session.shell("x")
+    assert outcome.decision == "ask" and "locked" in outcome.notices[0]
+
+
+def test_a_second_cut_short_write_spares_the_one_whole_copy(project, monkeypatch):
+    session = Session(project.team(COUNTER))
+    session.shell("x")
+    os.truncate(state.session_file("one", "project"), 9)
+
+    def cut_short(descriptor, _):
+        os.ftruncate(descriptor, 5)
+        raise OSError("full")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(state, "_overwrite", cut_short)
+        session.shell("x")
+    assert session.state("team.n") == 1
+
+
+def test_expiry_leaves_what_packs_keep(home):
+    kept = Path(places.state_home(), "private", "team", "log.jsonl")
+    kept.parent.mkdir(parents=True)
+    kept.touch()
+    os.utime(kept, (0, 0))
+    state.expire()
+    assert kept.exists()
+
+
+def test_a_state_that_has_become_a_set_starts_empty(project):
+    Session(project.team(COUNTER)).shell("x")
+    project.team("{state: {n: {default: []}}, rules: {a: {on: prompt, set: {n: {add: a}}}}}")
+    Session(project).send("prompt")
+    assert Session(project).state("team.n") == ["a"]
+
+
+def test_a_background_fault_puts_no_secret_in_state(project):
+    rule = "rules: {a: {on: prompt, call: hooks.a, background: true}}"
+    session = Session(project.team(rule, hooks="def a(event, ctx): raise OSError(event.prompt)"))
+    session.send("prompt", prompt=(token := "ghp_" + "a1B2" * 9))
+    session.runtime.channel.finish()
+    kept = "".join(path.read_text() for path in Path(places.state_home()).rglob("*.json*"))
+    assert "team.a failed" in kept and token not in kept

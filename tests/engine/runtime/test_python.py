@@ -1,0 +1,65 @@
+"""A pack's Python, in the ways that people would first write it."""
+
+import pytest
+
+from support.session import Session
+
+RULE = """
+    state: {n: {default: 0}, seen: {default: []}}
+    rules: {a: {on: tool.before, call: hooks.a}}
+"""
+
+
+def outcome_of(project, expression, **modules):
+    project.team(RULE, hooks=f"def a(event, ctx): return {expression}", **modules)
+    return Session(project).shell("ls")
+
+
+@pytest.mark.parametrize(
+    ("returned", "decision"),
+    [("False", "allow"), ("None", "allow"), ("[]", "allow"), ("True", "deny"), ("''", "deny")],
+)
+def test_a_denial_can_be_the_result_of_a_test(project, returned, decision):
+    assert outcome_of(project, f"{{'deny': {returned}}}").decision == decision
+
+
+@pytest.mark.parametrize(
+    ("expression", "text"),
+    [
+        ("event['command']", "ls"),
+        ("event.get('input')['command']", "ls"),
+        ("event.get('path', 'none'), event.get('path'), event.get('odd')", "('none', '', None)"),
+        ("'path' in event, 'command' in event", "(False, True)"),
+        ("dict(ctx.state)", "{'n': 0, 'seen': []}"),
+        ("ctx.state.get('team.n', 5), 'odd' in ctx.state", "(0, False)"),
+        ("ctx.state.update(seen={'b', 'a'}) or ctx.state['seen']", "['a', 'b']"),
+    ],
+)
+def test_the_event_and_the_state_read_as_mappings(project, expression, text):
+    assert outcome_of(project, f"{{'context': str(({expression}))}}").context == [text]
+
+
+@pytest.mark.parametrize(
+    "line", ["from util import NAME", "import util; NAME = util.NAME", "from sub.deep import NAME"]
+)
+def test_modules_import_each_other_by_plain_name_and_packs_stay_apart(project, line):
+    project.write({"packs.yaml": "packs: {one: {path: one}, two: {path: two}}"})
+    for pack in ("one", "two"):
+        hooks = f"import json\n{line}\ndef a(event, ctx): return {{'context': json.dumps(NAME)}}"
+        files = {"hooks.py": hooks, "util.py": f"NAME = {pack!r}", "json.py": "1 / 0"}
+        files |= {"pack.yaml": RULE, "sub/deep.py": "from util import NAME"}
+        project.write({f"{pack}/{name}": text for name, text in files.items()})
+    assert Session(project).shell("ls").context == ['"one"', '"two"']
+
+
+def test_a_module_that_is_nowhere_is_named(project):
+    assert "No module named 'nowhere'" in outcome_of(project, "__import__('nowhere')").reason
+
+
+def test_an_absent_argument_takes_the_functions_default_and_a_sole_one_may_be_bare(project):
+    project.team(
+        "tools: {where: {call: hooks.where, params: {path: {type: string}}}}",
+        hooks="def where(args, ctx): return args.get('path', 'here')",
+    )
+    assert project.packs("run", "team", "where").out == "here\n"
+    assert project.packs("run", "team", "where", "src").out == "src\n"
