@@ -55,10 +55,13 @@ def _runs(lines: list[Line]) -> list[Run]:
     for line in lines:
         field, value = _field(line, awaited, runs[-1])
         if field == "command" and not _NOTHING.fullmatch(value):
-            runs.append(Run(value))
+            command, _, remark = value.partition("` ")
+            runs.append(Run(command))
+            if code := _EXIT.search(remark):
+                runs[-1].exit = code[1]
         elif field == "expected":
             runs[-1].expected = value
-        elif field == "exit":
+        elif field == "exit" and runs[-1].exit in ("", "0"):  # no later words undo a failure
             runs[-1].exit = value
         elif field == "output" and not _NOTHING.fullmatch(value):
             runs[-1].output = True

@@ -70,7 +70,8 @@ def spec_folders(ctx: Context) -> list[str]:
 
 def settled(folder: str, ctx: Context) -> Spec:
     """The spec, after finishing a move that was cut short."""
-    if not ctx.dry_run and any(name.endswith(STAGED) for name in names_in(folder)):
+    names = names_in(folder) + names_in(os.path.join(folder, "tasks"))
+    if not ctx.dry_run and any(name.endswith(STAGED) for name in names):
         from .transaction import locked
 
         with locked(folder):
