@@ -31,6 +31,13 @@ def test_explain_says_what_fires_and_changes_nothing(team, home):
     assert set(team.root.rglob("*")) == before and not list(home.iterdir())
 
 
+def test_explain_lists_the_rules_that_fired_first(project):
+    project.team(
+        "rules: {a: {on: prompt, when: {exists: x}, notify: A}, b: {on: prompt, notify: B}}"
+    )
+    assert project.packs("explain", "prompt", "hi").out.startswith("allow\n\nfired  team.b")
+
+
 def test_explain_takes_any_event_and_a_starting_state(team):
     team.write({"event.json": '{"on": "turn.end"}'})
     words = ("explain", "--event", "event.json", "--json", "--state")
