@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
-
-from agentpacks.engine.runtime import conditions, references
+from agentpacks.engine.runtime import conditions, quickjson, references
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -171,7 +169,7 @@ def _rewrite(rule: Rule, view: View, changes: Mapping[str, Any]) -> None:
         if not key.startswith("input."):
             raise ValueError(f"{event.on} cannot rewrite {key!r}")
         name = key[len("input.") :]
-        json.dumps(value)  # an object that cannot be sent must fail this rule, not the reply
+        quickjson.dumps(value)  # what cannot be sent must fail this rule, not the reply
         case.outcome.input = {**event.input, name: value}
         changed: dict[str, Any] = {"input": case.outcome.input}
         if name == "path":

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-import re
-from functools import cache
 
 from agentpacks.engine.runtime import places
 from agentpacks.engine.runtime.globs import Globs, below
+from agentpacks.engine.runtime.lazy import cache, re
 from agentpacks.engine.runtime.references import as_text
 from agentpacks.engine.runtime.subjects import ANY_PATH
 
@@ -181,7 +180,9 @@ def _passes(value: Any, test: Any, view: View) -> bool:
     return bool(value == test and isinstance(value, bool) == isinstance(test, bool))
 
 
-_regex = cache(re.compile)  # `re` itself forgets all but the last 512
+@cache  # `re` itself forgets all but the last 512
+def _regex(text: str) -> re.Pattern[str]:
+    return re.compile(text)
 
 
 def _compares(value: Any, how: str, operand: Any, view: View) -> bool:

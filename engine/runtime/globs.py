@@ -89,8 +89,8 @@ class _Pattern:
 
 
 def _name_test(segment: str) -> Callable[[str], bool]:
-    if WILDCARDS.isdisjoint(segment):
-        return segment.__eq__
+    if WILDCARDS.isdisjoint(segment.replace("\\*", "")):
+        return segment.replace("\\*", "*").__eq__
     if segment[0] == "*" and WILDCARDS.isdisjoint(suffix := segment[1:]):
         return lambda name: name.endswith(suffix) and name != ".."
     if segment[-1] == "*" and WILDCARDS.isdisjoint(prefix := segment[:-1]):

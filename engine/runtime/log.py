@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 
-from agentpacks.engine.runtime import places, secrets
+from agentpacks.engine.runtime import places, quickjson, secrets
 from agentpacks.engine.runtime.state import open_private
 
 TYPE_CHECKING = False
@@ -72,7 +71,7 @@ def append(root: str, entry: dict[str, Any]) -> None:
     path = path_for(root)
     descriptor = open_private(path, os.O_WRONLY | os.O_APPEND)
     try:
-        os.write(descriptor, json.dumps(entry).encode() + b"\n")
+        os.write(descriptor, quickjson.dumps(entry).encode() + b"\n")
         full = os.fstat(descriptor).st_size > MAX_BYTES
     finally:
         os.close(descriptor)
@@ -94,7 +93,7 @@ def parse(lines: Iterable[bytes]) -> list[dict[str, Any]]:
     entries = []
     for line in lines:
         try:
-            entries.append(json.loads(line))
+            entries.append(quickjson.loads(line))
         except ValueError:  # cut short by a full disk or a kill
             continue
     return entries

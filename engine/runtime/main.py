@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 
-from agentpacks.engine.runtime import calls, log, places
+from agentpacks.engine.runtime import calls, log, places, quickjson
 from agentpacks.engine.runtime.core import Runtime
 from agentpacks.engine.runtime.program import FILE, Program
 from agentpacks.engine.runtime.state import open_private
@@ -38,8 +37,9 @@ def main(store: str, words: list[str]) -> int:
     else:
         binding = Binding(store, name)
         channel = binding.runtime().channel
-        if reply := binding.handle(json.loads(lines.read()), channel):
-            output.write((reply if isinstance(reply, str) else json.dumps(reply)).encode() + b"\n")
+        if reply := binding.handle(quickjson.loads(lines.read()), channel):
+            text = reply if isinstance(reply, str) else quickjson.dumps(reply)
+            output.write(text.encode() + b"\n")
         output.close()
         channel.finish()
     return 0

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 
-from agentpacks.engine.runtime import places
+from agentpacks.engine.runtime import places, quickjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -98,12 +97,13 @@ def misfit(key: str, value: Any, spec: Mapping[str, Any]) -> str:
         for v in (value, spec["default"])
     }
     if len(kinds) > 1 and spec["default"] is not None and "allowed" not in spec:
-        return f"{key} needs a value like {json.dumps(spec['default'])}."
+        return f"{key} needs a value like {quickjson.dumps(spec['default'])}."
     return ""
 
 
 def _parse(content: bytes) -> Any:
     """Comments and trailing commas become spaces, so that an error keeps its line."""
+    import json
     import re
 
     def blank(match: re.Match[str]) -> str:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 
+from agentpacks.engine.runtime import quickjson
 from agentpacks.engine.runtime.globs import segments
 from agentpacks.engine.runtime.subjects import ANY_PATH
 
@@ -49,7 +49,7 @@ class Program:
         path = os.path.join(store, FILE)
         try:
             with open(path, "rb") as file:
-                data = json.loads(file.read())
+                data = quickjson.loads(file.read())
             if data["format"] > FORMAT:
                 raise RuntimeError(f"A newer packs wrote {path}. Restart the agent")
             return cls(data, store)
@@ -62,7 +62,7 @@ class Program:
     def tables(self, pack: str) -> Any:
         """A pack's `data`. It is stored as text, so that only its users pay to parse it."""
         if pack not in self._tables:
-            self._tables[pack] = json.loads(self.packs[pack]["data"])
+            self._tables[pack] = quickjson.loads(self.packs[pack]["data"])
         return self._tables[pack]
 
     def candidates(self, event: Event, subjects: Subjects) -> list[int]:

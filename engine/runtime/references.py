@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+from agentpacks.engine.runtime import quickjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def as_text(value: Any) -> str:
         return value
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return ", ".join(value)
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
+    return "" if value is None else quickjson.dumps(value, ensure_ascii=False)
 
 
 def resolve(words: Sequence[str], pack: str, known: Container[str]) -> tuple[str, Sequence[str]]:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import _thread
-import json
 import os
 import sys
 import time
 
-from agentpacks.engine.runtime import places
+from agentpacks.engine.runtime import places, quickjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -95,7 +94,7 @@ class Document:
                 os.close(self._descriptor)
 
     def _save(self) -> None:
-        content = json.dumps(self.data).encode()
+        content = quickjson.dumps(self.data).encode()
         if content == self._stored:
             return
         if self._fault:
@@ -121,7 +120,7 @@ def _read(path: str) -> bytes:
 
 def _parse(content: bytes) -> dict[str, Any] | None:
     try:
-        data = json.loads(content) if content else None
+        data = quickjson.loads(content) if content else None
     except ValueError:
         return None
     return data if isinstance(data, dict) and isinstance(data.get("format"), int) else None
@@ -211,7 +210,7 @@ class Values:
         no_longer_a_set = isinstance(spec["default"], list) and not isinstance(value, list)
         if no_longer_a_set or value not in spec.get("allowed", [value]):
             value = spec["default"]
-        return json.loads(json.dumps(value)) if isinstance(value, (list, dict)) else value
+        return quickjson.loads(quickjson.dumps(value)) if isinstance(value, (list, dict)) else value
 
     def set(self, key: str, value: Any) -> None:
         spec = self.declared[key]
@@ -221,7 +220,7 @@ class Values:
             value = sorted(value)
         if isinstance(spec["default"], list) and not isinstance(value, (list, tuple)):
             raise ValueError(f"{key} is a set, so it takes a list, `add` or `remove`")
-        self._section(spec, write=True)[key] = json.loads(json.dumps(value))
+        self._section(spec, write=True)[key] = quickjson.loads(quickjson.dumps(value))
 
     def _section(self, spec: Mapping[str, Any], write: bool) -> dict[str, Any]:
         if spec["scope"] == "agent":

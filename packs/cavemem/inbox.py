@@ -5,9 +5,10 @@ Leaving one takes no lock and no SQLite, so a busy store neither delays nor lose
 
 from __future__ import annotations
 
-import json
 import os
 import time
+
+from agentpacks.engine.runtime import quickjson
 
 from .settings import create_private_file
 
@@ -22,7 +23,7 @@ _WRITE_SECONDS = 600  # a file that is still incomplete after this lost its writ
 def leave(folder: str, record: dict[str, Any]) -> None:
     origin = os.urandom(12).hex()
     name = f"{time.time_ns():020d}-{origin}.v1"
-    data = json.dumps({**record, "origin": origin}).encode()
+    data = quickjson.dumps({**record, "origin": origin}).encode()
     create_private_file(os.path.join(folder, name), data)
 
 
@@ -39,7 +40,7 @@ def read(path: str) -> dict[str, Any] | None:
     """None if the file has gone, or is incomplete."""
     try:
         with open(path, "rb") as file:
-            record: dict[str, Any] = json.load(file)
+            record: dict[str, Any] = quickjson.loads(file.read())
         return record
     except FileNotFoundError:
         return None

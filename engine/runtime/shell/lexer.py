@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
+from agentpacks.engine.runtime.lazy import cache, re
 from agentpacks.engine.runtime.shell.tree import (
     OTHER,
     OUTPUT,
@@ -21,17 +20,25 @@ from agentpacks.engine.runtime.shell.tree import (
 WORD, REDIRECT, OPERATOR, END = 1, 2, 3, 4
 
 # The groups are numbered as the kinds above. A word that is not plain matches none of them.
-_TOKEN = re.compile(
+_TOKEN = (
     r"[ \t\r]*(?:\\\r?\n[ \t\r]*)*(?:#.*)?"
     r"(?:(?!\d+[<>])([^ \t\r\n;&|<>()'\"\\$`{]+)(?![^ \t\r\n;&|<>)])"
     r"|(&>>?|\d*(?:<<[<-]?|>[>&|]|<[&>]|[<>](?!\()))"
     r"|(&&|\|[|&]?|;;?&?|[&()\n])|(\Z))?"
 )
+_NOT_PLAIN = frozenset("\t\r\n;&|<>()'\"\\$`{#")
+_SPACED = {"": END, "&&": OPERATOR, "||": OPERATOR, "|": OPERATOR}
+_GLANCE = 500
 _BARE = r"[^ \t\r\n;&|<>()'\"\\$`]+"
 _QUOTED = r'(?:[^"\\$`]+|\\[^"\\$`\r\n])+'
 _DOCUMENT = r"(?:[^\\$`]+|\\[^\\$`\r\n])+"
 _ENCLOSED = r"[^(){}'\"\\$`]+"
 _NAME = r"[A-Za-z_]\w*|[\d@*#?$!-]"
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)
 
 
 class Lexer:
@@ -53,11 +60,9 @@ class Lexer:
     def advance(self) -> None:
         self.budget.spend()
         previous_end = self.at
-        found = _TOKEN.match(self.text, previous_end)
-        assert found
-        self.at = start = found.end()
-        if kind := found.lastindex:
-            token, start = found[kind], found.start(kind)
+        kind, start, self.at = self._spaced_token() or self._any_token()
+        if kind:
+            token = self.text[start : self.at]
             if kind == WORD:
                 token = Word(token)
             elif token == "\n" and self.documents:
@@ -70,6 +75,21 @@ class Lexer:
             token.start = self.offset + start
         self.kind, self.token = kind, token
         self.token_start, self.previous_end = start, previous_end
+
+    def _any_token(self) -> tuple[int, int, int]:
+        """The next token's kind, start and end. A word that is not plain has only a start."""
+        found = _compiled(_TOKEN).match(self.text, self.at)
+        assert found
+        kind = found.lastindex or 0
+        return kind, found.start(kind) if kind else found.end(), found.end()
+
+    def _spaced_token(self) -> tuple[int, int, int] | None:
+        """Many lines are plain words between spaces, and so a hook need not import `re`."""
+        start = self.at + self.text.startswith(" ", self.at)
+        token = self.text[start : start + _GLANCE].partition(" ")[0]
+        kind = _SPACED.get(token) or (WORD if _NOT_PLAIN.isdisjoint(token) else 0)
+        is_whole = len(token) < _GLANCE if token else start == len(self.text)
+        return (kind, start, start + len(token)) if kind and is_whole else None
 
     def arithmetic(self) -> Part | None:
         """Read `(...))`, the rest of `((...))`. None, with nothing read, if it is a subshell."""
@@ -85,7 +105,7 @@ class Lexer:
         return None
 
     def _take(self, pattern: str) -> str:
-        found = re.compile(pattern).match(self.text, self.at)
+        found = _compiled(pattern).match(self.text, self.at)
         if not found:
             return ""
         self.at = found.end()
