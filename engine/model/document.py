@@ -108,6 +108,10 @@ def _syntax_problem(fault: Any, text: str, file: str, first_line: int) -> Proble
     line = mark.line if mark else text.count("\n", 0, getattr(fault, "position", 0))
     if "\\t" in cause:
         fix = "Indent with spaces, not tabs."
+    elif "\xa0" in "".join(text.split("\n")[max(line - 1, 0) : line + 1]):
+        fix = "There is a no-break space here or just above. Type a plain space instead."
+    elif text.lstrip().startswith("```"):
+        fix = "Remove the lines of ``` around it."
     else:
         fix = "Check the indentation, and quote text that holds `: ` or `{`, or starts with `*`."
     return Problem(f"This is not valid YAML: {cause}. {fix}", file, line + first_line)
@@ -167,7 +171,7 @@ class _Builder:
         if (tag := event.tag) and not tag.endswith((":str", ":map", ":seq")):
             raise self._error(event, f"Quote text that starts with `!`, as {tag!r} does.")
         if kind == "ScalarEvent":
-            value = event.value if event.style or tag else scalar(event.value)
+            value = self._text(event) if event.style or tag else scalar(event.value)
         elif kind == "SequenceStartEvent":
             value = self._list(depth + 1)
         else:
@@ -176,6 +180,16 @@ class _Builder:
             height = 0 if kind == "ScalarEvent" else self._deepest - depth
             self._anchors[event.anchor] = value, self._count - before, height
         return value
+
+    def _text(self, event: Any) -> str:
+        """JSON escapes an emoji as two halves."""
+        text: str = event.value
+        if event.style != '"' or text.isascii():
+            return text
+        try:
+            return text.encode("utf-16", "surrogatepass").decode("utf-16")
+        except UnicodeDecodeError:
+            raise self._error(event, "A `\\u` escape here is half a character. Fix it.") from None
 
     def _list(self, depth: int) -> list[Any]:
         items: list[Any] = []
@@ -191,7 +205,7 @@ class _Builder:
         while (kind := type(event := next(self._events)).__name__) != "MappingEndEvent":
             if kind != "ScalarEvent":
                 raise self._error(event, "A key must be text. Quote a value that starts with `{{`.")
-            key, value = event.value, self._value(next(self._events), depth)
+            key, value = self._text(event), self._value(next(self._events), depth)
             if key == "<<" and not event.style:
                 for merged in value if isinstance(value, list) else [value]:
                     if not isinstance(merged, dict):

@@ -115,11 +115,13 @@ class Finder:
         shown = self._folder.shown(file)
         text = self._templates.read(file) if self._templates else self._folder.text(file)
         fields, body, repaired = frontmatter.parse(text, shown)
+        if not text.strip():
+            self._report.notes.append(Problem("It is empty. Fill it in, or remove it.", shown, 1))
         if repaired:
             note = "The front matter is not valid YAML, and was read key by key. Quote its text."
             self._report.notes.append(Problem(note, shown, 1))
-        for key in ("description", "name", "model"):
-            if isinstance(fields.get(key), (list, dict)) and key != "model":
+        for key in ("description", "name"):
+            if isinstance(fields.get(key), (list, dict)):
                 line = text.count("\n", 0, text.find(f"\n{key}:")) + 2
                 raise InputError(Problem("It must be text. Put it in quotes.", shown, line, key))
         clean = not repaired and text.startswith("---\n")

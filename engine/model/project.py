@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -153,9 +154,15 @@ def _workspaces(
     folders: set[str] = set()
     for at, pattern in enumerate(schema.as_list(config.get("workspaces"))):
         parts = pattern.rstrip("/").split("/")
-        if scope.user or {"", ".."} & set(parts) or set(parts) == {"."} or "**" in pattern:
+        if (
+            scope.user
+            or {"", ".."} & set(parts)
+            or set(parts) == {"."}
+            or "**" in pattern
+            or "\0" in pattern
+        ):
             report.add(place.at(at), "Name folders inside a project, as in `services/*`.")
         else:
-            found = (path for path in scope.root.glob(pattern.rstrip("/")) if path.is_dir())
-            folders |= {scope.relative(path) for path in found if not path.name.startswith(".")}
+            found = glob.glob(pattern.rstrip("/") + "/", root_dir=scope.root)
+            folders |= {scope.relative(scope.root / name) for name in found}
     return tuple(sorted(folders))

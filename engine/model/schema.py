@@ -72,7 +72,12 @@ HOOK: Rules = {
         "elsewhere": FLAG,
     },
 }
-COMMAND_ACTIONS = {"call": FILLED, "set": {"type": "dict"}, "context": FILLED, "notify": FILLED}
+COMMAND_ACTIONS = {
+    "call": FILLED,
+    "set": {"type": "dict", "empty": False},
+    "context": FILLED,
+    "notify": FILLED,
+}
 ACTIONS = {
     **COMMAND_ACTIONS,
     "deny": FILLED,

@@ -27,7 +27,11 @@ class Templates:
         if isinstance(data, dict):
             return {key: self.fill_all(item, place.at(key), report) for key, item in data.items()}
         if isinstance(data, list):
-            return [self.fill_all(item, place.at(at), report) for at, item in enumerate(data)]
+            items: list[Any] = []
+            for at, item in enumerate(data):
+                filled = self.fill_all(item, place.at(at), report)
+                items += filled if isinstance(item, str) and isinstance(filled, list) else [filled]
+            return items
         if isinstance(data, str) and ("{{" in data or "{%" in data):
             try:
                 return self._evaluate(data) if _is_one_expression(data) else self._render(data)
@@ -105,6 +109,11 @@ class Templates:
 
         class Environment(ImmutableSandboxedEnvironment):
             intercepted_binops = frozenset(("*", "**"))
+
+            def getattr(self, holder: Any, name: str) -> Any:
+                """An option may be called `values` or `items`."""
+                found = isinstance(holder, dict) and name in holder
+                return holder[name] if found else super().getattr(holder, name)
 
             def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
                 sizes = [v if isinstance(v, (int, float)) else len(v) for v in (left, right)]

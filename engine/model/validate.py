@@ -72,6 +72,10 @@ class Report:
             return {}
         valid = {}
         for key, value in data.items():
+            if type(value) in (int, float) and schema.get(key, {}).get("type") == "string":
+                value = (
+                    str(value) if isinstance(place.at(key).written, str) else value
+                )  # a template's
             if key not in schema:
                 self.unknown(place.at(key), "key", key, schema)
             elif value is None and not schema[key].get("nullable"):
@@ -171,16 +175,35 @@ def _cerberus() -> tuple[Any, Any]:
 
 def schema_fault(rules: Mapping[str, Any]) -> str:
     """Why cerberus rejects rules that a pack wrote, or nothing."""
-    if rules.keys() <= {"type", "allowed", "nullable"} and set(_types(rules)) <= TYPE_WORDS.keys():
+    known_type = rules.get("type", "string") in list(TYPE_WORDS)
+    if (
+        known_type
+        and rules.keys() <= {"type", "allowed"}
+        and isinstance(rules.get("allowed", []), list)
+    ):
         return ""
     import cerberus
 
     try:
         cerberus.Validator({"value": rules})
         re.compile(rules.get("regex", ""))
-    except (cerberus.SchemaError, re.error) as fault:
+    except (cerberus.SchemaError, re.error, TypeError) as fault:
         return str(fault)
-    return ""
+    return next(filter(None, map(_nested_fault, _nested_rules(rules))), "")
+
+
+def _nested_rules(rules: Mapping[str, Any]) -> list[Any]:
+    """Cerberus lets `schema` be a list's or a mapping's, whichever `type` says."""
+    nested = [rules[key] for key in ("keysrules", "valuesrules") if key in rules]
+    if "schema" in rules:
+        kinds = _types(rules) or ["list", "dict"]
+        nested += [rules["schema"]] * ("list" in kinds)
+        nested += list(rules["schema"].values()) * ("dict" in kinds)
+    return nested
+
+
+def _nested_fault(rules: Any) -> str:
+    return schema_fault(rules) if isinstance(rules, dict) else "`schema` does not suit the `type`."
 
 
 def _kind_of(value: Any) -> str:

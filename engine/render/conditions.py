@@ -11,12 +11,14 @@ from agentpacks.engine.model.document import Place
 from agentpacks.engine.model.schema import ONE_OR_MORE, as_list
 from agentpacks.engine.model.validate import EMPTY
 from agentpacks.engine.render.names import FIELDS, Names
+from agentpacks.engine.runtime import references
 from agentpacks.engine.runtime.conditions import pattern
 from agentpacks.engine.runtime.events import TOOL_INPUTS
 
 Condition = dict[str, Any]
 
 ACCESSES = ("read", "list", "edit", "use")
+MAX_ALTERNATIVES = 1000
 COMPARISONS = ("matches", "above", "below", "has")
 FILE_TOOLS = frozenset(("read", "write", "edit", "grep", "glob"))
 # Cheap ones first. Each needs this field of the event.
@@ -56,7 +58,28 @@ class When:
                     condition["of_command"] = True
         if not tools_matched(conditions) and not self._report.covers(place):
             self._report.add(place, "No tool's calls can meet all of these. Check `tool`.")
+        self._check_inputs(conditions, place)
         return conditions
+
+    def _check_inputs(self, conditions: list[Condition], place: Place) -> None:
+        """A host's other keys pass through, so only a near miss of one of ours is surely wrong."""
+        names = [
+            c["name"] for c in walk(conditions) if c.get("name", "").startswith("event.input.")
+        ]
+        tools = tools_matched(conditions) if names else set()
+        if not tools or not all(TOOL_INPUTS[tool] for tool in tools):
+            return
+        import difflib
+
+        ours = sorted({key for tool in tools for key in TOOL_INPUTS[tool]})
+        for name in names:
+            key = name.split(".")[2]
+            parts = re.split("[_ ]", re.sub("(?=[A-Z])", " ", key).lower())
+            near = [k for k in ours if k in parts] or difflib.get_close_matches(key, ours, 1, 0.8)
+            if near and key not in ours:
+                self._report.add(
+                    place.at(name), f"On every host, this key is `{near[0]}`. Use that."
+                )
 
     def _all(self, when: Any, place: Place, negated: bool) -> list[Condition]:
         if not isinstance(when, dict):
@@ -110,12 +133,29 @@ class When:
             }
         else:
             items = value if isinstance(value, list) else [value]
+            if key == "path":
+                items = [glob for item in items for glob in self._alternatives(item, place)]
             operands = [self._operand(key, item, place, negated) for item in items]
             yield {
                 "is": key,
                 "of": [o for o in operands if o is not None],
                 **({"negated": True} if negated else {}),
             }
+
+    def _alternatives(self, glob: Any, place: Place) -> list[Any]:
+        """`*.{js,ts}` is no gitignore pattern, but nobody means a file of that name by it."""
+        done: list[Any] = []
+        pending = [glob]
+        while pending and len(done) + len(pending) <= MAX_ALTERNATIVES:
+            text = pending.pop()
+            if isinstance(text, str) and (found := re.search(r"(?<!\\)\{([^{},]*,[^{}]*)\}", text)):
+                before, after = text[: found.start()], text[found.end() :]
+                pending += [before + part + after for part in reversed(found[1].split(","))]
+            else:
+                done.append(text)
+        if pending:
+            self._report.add(place, f"This makes over {MAX_ALTERNATIVES:,} patterns. Use a `*`.")
+        return done
 
     def _operand(self, key: str, item: Any, place: Place, negated: bool) -> Any:
         allowed = {"tool": tuple(TOOL_INPUTS), "access": ACCESSES}.get(key)
@@ -128,18 +168,27 @@ class When:
             alone = [event for event in self._events if event in MAIN_SESSION_ONLY]
             if item and alone and not negated:
                 self._report.add(place, f"{alone[0]} is never inside a subagent. See agent.end.")
+            if item is False and not negated and all(e.startswith("agent.") for e in self._events):
+                self._report.add(place, f"{self._events[0]} is always a subagent's. Remove this.")
             return self._names.agent(item)
+        if key in ("runs", "path"):
+            self._refuse_references(item, place)
         if key == "runs":
             try:
                 pattern(item)
             except ValueError as fault:
-                self._report.add(place, f"{item!r} is not one command's words: {fault}")
+                self._report.add(place, f"{fault}.")
                 return None
         if key == "exists":
             self._names.check_text(item, self._events, place)
-        if key == "path" and item.startswith("./"):
-            return item[1:]
+        if key == "path":
+            return "/*" if item in (".", "./", "/") else re.sub(r"^(!?)\./", r"\1/", item)
         return item
+
+    def _refuse_references(self, text: str, place: Place) -> None:
+        for name in filter(None, (name for _, name in references.split(text))):
+            fix = "Use an option, or compare an `event.` field with `has`."
+            self._report.add(place, f"${{{name}}} is not filled in inside a pattern. {fix}")
 
     def _check_test(self, name: str, test: Any, place: Place) -> None:
         if isinstance(test, list):
@@ -153,6 +202,8 @@ class When:
                 self._report.unknown(place.at(how), "comparison", how, COMPARISONS)
             elif how == "matches":
                 self._check_regex(operand, place.at(how))
+            elif how != "has" and not self._names.may_be_number(name):
+                self._report.add(place.at(how), f"{name} is no number. Compare {name}.count.")
             elif how != "has" and "${" not in str(operand):
                 self._report.accepts(operand, {"type": ["integer", "number"]}, place.at(how))
             else:
@@ -160,6 +211,7 @@ class When:
 
     def _check_regex(self, regex: Any, place: Place) -> None:
         if self._report.accepts(regex, {"type": "string"}, place):
+            self._refuse_references(regex, place)
             try:
                 re.compile(regex)
             except (re.error, RecursionError, OverflowError) as fault:

@@ -33,6 +33,11 @@ FIELDS: dict[str, tuple[str, ...]] = {
     "status": (*_ALWAYS, "facts"),
 }
 _EVERY_FIELD = frozenset(field for fields in FIELDS.values() for field in fields)
+# What may follow a field's name and a dot. None is anything; the other fields have `count`.
+_PARTS: dict[str, tuple[str, ...] | None] = {
+    "usage": ("input", "output", "cache_read", "cache_write", "cost", "model"),
+    **dict.fromkeys(("input", "facts", "paths")),
+}
 FIELD_VALUES = {
     "event.source": ("new", "resume"),
     "event.os": ("linux", "macos", "windows"),
@@ -81,11 +86,17 @@ class Names:
         """Whether one of the events, or `every` one, has what this refers to."""
         kind, _, rest = reference.partition(".")
         if kind == "event":
-            return self._check_field(rest.partition(".")[0], events, place, every)
+            name, *inside = rest.split(".")
+            self._check_part(inside, _PARTS.get(name, ("count",)), place)
+            return self._check_field(name, events, place, every)
         if kind == "args":
             self.report.add(place, "`args` is for a tool's `command`. Use ${event.args}.")
             return False
         key = "" if kind == "env" else self.find(kind, rest, place)
+        if kind == "state" and key:
+            spec, after = self._state_and_part(reference)
+            opaque = isinstance(spec["default"], dict | None) or (after[:1] and after[0].isdigit())
+            self._check_part(after, None if opaque else ("count",), place)
         if kind == "tools" and key:
             tool = self._known[kind][key]
             _, part = references.resolve(rest.split("."), self.pack.name, self._known[kind])
@@ -93,6 +104,21 @@ class Names:
                 self.report.add(place, f"Write tools.{rest.partition('.')[0]}.ok or .output.")
             self.check_callable_by_rule(key, events, place)
         return key is not None
+
+    def _check_part(self, words: Sequence[str], known: Sequence[str] | None, place: Place) -> None:
+        if words and known and words[0] not in known:
+            self.report.unknown(place, "part", words[0], known)
+
+    def _state_and_part(self, reference: str) -> tuple[Mapping[str, Any], Sequence[str]]:
+        words, known = reference.split(".")[1:], self._known["state"]
+        key, part = references.resolve(words, self.pack.name, known)
+        return known.get(key, {}), part
+
+    def may_be_number(self, reference: str) -> bool:
+        if reference.startswith("state."):
+            spec, part = self._state_and_part(reference)
+            return bool(part) or not isinstance(spec.get("default"), list | dict)
+        return reference not in ("event.command", "event.path", "event.paths", "event.url")
 
     def _check_field(self, name: str, events: Sequence[str], place: Place, every: bool) -> bool:
         lacking = [event for event in events if name not in FIELDS[event]]
@@ -114,18 +140,18 @@ class Names:
             for _, reference in references.split(value):
                 if reference:
                     self.check(reference, events, place)
+            for option in re.findall(r"\$\{options\.(\w+)\}", value):
+                if option in self.pack.options:
+                    self.report.add(place, f"An option is written {{{{ options.{option} }}}}.")
 
     def check_value(self, name: str, value: Any, place: Place) -> None:
         """Refuse a literal that this field or state can never hold."""
         allowed: Sequence[Any] | None = FIELD_VALUES.get(name)
         if name.startswith("state."):
-            key, rest = references.resolve(
-                name.split(".")[1:], self.pack.name, self._known["state"]
-            )
-            spec = {} if rest else self._known["state"].get(key, {})
-            allowed = (
-                (True, False) if isinstance(spec.get("default"), bool) else spec.get("allowed")
-            )
+            spec, part = self._state_and_part(name)
+            default = None if part else spec.get("default")
+            allowed = (True, False) if isinstance(default, bool) else None
+            allowed = allowed or (None if part else spec.get("allowed"))
         if allowed and value not in allowed and "${" not in str(value):
             self.report.unknown(place, "value", value, map(references.as_text, allowed))
 

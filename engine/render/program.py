@@ -20,6 +20,8 @@ from agentpacks.engine.render.names import FIELDS, Names
 from agentpacks.engine.render.rules import Rule, compile_actions, compile_rule
 from agentpacks.engine.render.workflows import Declared
 from agentpacks.engine.runtime import references
+from agentpacks.engine.runtime.api import BadInput
+from agentpacks.engine.runtime.params import checked
 from agentpacks.engine.runtime.program import FORMAT
 from agentpacks.engine.runtime.workflows import COMMAND
 
@@ -112,9 +114,21 @@ def _check_tools(pack: Pack, names: Names) -> None:
             if "stdin" in spec:
                 report.add(place.at("stdin"), "`stdin` is for a `command`. A function has `ctx`.")
         params = spec.get("params", {})
+        for param, rules in params.items():
+            _check_param(param, rules, place.at("params", param), report)
         for at, word in enumerate(spec.get("command", ())):
             _check_tool_text(str(word), params, place.at("command", at), names)
         _check_tool_text(spec.get("stdin", ""), params, place.at("stdin"), names)
+
+
+def _check_param(name: str, rules: Mapping[str, Any], place: Place, report: Report) -> None:
+    if rules.keys() & {"min", "max"} and rules.get("type") in (None, "string", "boolean", "dict"):
+        report.add(place, "`min` and `max` are for a number or a list. Check `type`.")
+    elif rules.get("default") is not None and "type" in rules:
+        try:
+            checked(name, rules["default"], rules)
+        except BadInput as fault:
+            report.add(place.at("default"), str(fault))
 
 
 def _check_tool_text(text: str, params: Mapping[str, Any], place: Place, names: Names) -> None:

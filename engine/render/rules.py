@@ -109,6 +109,8 @@ def _check_combination(
             report.add(place.at(key), f"`{key}` is about `call` or `hook`, and there is neither.")
     if spec.get("guard") and not set(events) <= {"tool.before", "prompt"}:
         report.add(place.at("guard"), "Only a rule on tool.before or prompt can be a guard.")
+    if spec.get("guard") and spec.get("background"):
+        report.add(place.at("guard"), "A `background` rule comes too late to guard. Keep one.")
     for key, value in spec.get("rewrite", {}).items():
         here = place.at("rewrite", key)
         needed = "tool.after" if key == "output" else "tool.before"

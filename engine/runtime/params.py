@@ -21,7 +21,10 @@ TYPES: dict[str, tuple[type, ...]] = {
     "number": (float, int),
     "boolean": (bool,),
     "list": (list,),
+    "float": (float, int),
+    "dict": (dict,),
 }
+JSON_TYPES = {"float": "number", "dict": "object"}
 
 
 class Help(Exception):
@@ -43,9 +46,14 @@ def json_schema(params: Params) -> dict[str, Any]:
     properties: dict[str, Any] = {}
     for name, spec in for_model(params).items():
         kind = spec.get("type", "string")
-        found = {"type": kind, **{names[key]: spec[key] for key in names if key in spec}}
+        found = {
+            "type": JSON_TYPES.get(kind, kind),
+            **{names[key]: spec[key] for key in names if key in spec},
+        }
         if kind == "list":
             found |= {"type": "array", "items": {"type": spec.get("items", "string")}}
+            if "enum" in found:
+                found["items"]["enum"] = found.pop("enum")
             for bound in ("minimum", "maximum"):
                 if bound in found:
                     found[bound[:3] + "Items"] = found.pop(bound)
@@ -67,7 +75,7 @@ def check(params: Params, given: Mapping[str, Any], from_model: bool = False) ->
     for name, spec in params.items():
         value = given.get(name)
         if value is not None:
-            args[name] = _checked(name, value, spec)
+            args[name] = checked(name, value, spec)
         elif spec.get("required") and name in offered:
             raise BadInput(f"The argument {name!r} is required.")
         else:
@@ -75,7 +83,7 @@ def check(params: Params, given: Mapping[str, Any], from_model: bool = False) ->
     return args
 
 
-def _checked(name: str, value: Any, spec: Mapping[str, Any]) -> Any:
+def checked(name: str, value: Any, spec: Mapping[str, Any]) -> Any:
     kind = spec.get("type", "string")
     if isinstance(value, str) and kind != "string":  # models and shells send numbers as text
         try:
@@ -85,11 +93,11 @@ def _checked(name: str, value: Any, spec: Mapping[str, Any]) -> Any:
     if type(value) not in TYPES[kind]:
         raise BadInput(f"The argument {name!r} must be of type {kind}, not {value!r}.")
     if kind == "list":
-        value = [_checked(name, item, {"type": spec.get("items", "string")}) for item in value]
-    if value not in spec.get("allowed", [value]):
-        raise BadInput(
-            f"The argument {name!r} cannot be {value!r}. Choose from: {spec['allowed']}."
-        )
+        value = [checked(name, item, {"type": spec.get("items", "string")}) for item in value]
+    for member in value if kind == "list" else [value]:
+        if member not in spec.get("allowed", [member]):
+            choices = spec["allowed"]
+            raise BadInput(f"The argument {name!r} cannot be {member!r}. Choose from: {choices}.")
     size, unit = (len(value), " items") if kind == "list" else (value, "")
     if "min" in spec and size < spec["min"]:
         raise BadInput(f"The argument {name!r} must be at least {spec['min']}{unit}.")
@@ -132,6 +140,7 @@ def _parser(usage: str, tool: Mapping[str, Any]) -> argparse.ArgumentParser:
         usage,
         description=tool["description"].replace("%", "%%"),
         argument_default=argparse.SUPPRESS,
+        conflict_handler="resolve",  # a parameter may be called `help`
     )
     valued = [name for name, spec in tool["params"].items() if spec.get("type") != "boolean"]
     for name, spec in tool["params"].items():
