@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pluggy
 
 if TYPE_CHECKING:
+    from agentpacks.engine.importing.source import Foreign, Source
     from agentpacks.engine.target import Target
 
 hookspec = pluggy.HookspecMarker("packs")
@@ -37,6 +38,13 @@ def packs_defaults() -> Iterable[str]:
 def packs_hook_runner() -> str:
     """The module behind the `hook` action. It is copied into `.packs/`, like a target's wire.
 
-    Its `run(spec, event, ctx)` returns what a rule's function would.
+    Its `run(spec, event, ctx)` returns what a rule's function would. `IMPORTS` names any other
+    modules to copy with it.
     """
+    raise NotImplementedError
+
+
+@hookspec(firstresult=True)
+def packs_read(source: Source) -> Sequence[Foreign] | None:
+    """The packs in a folder that has no `pack.yaml`; None if it is not in this host's layout."""
     raise NotImplementedError

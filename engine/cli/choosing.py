@@ -6,6 +6,7 @@ import argparse
 from collections.abc import Callable, Container
 
 from agentpacks.engine.cli.consent import add_yes_option, consent_from
+from agentpacks.engine.cli.output import brief
 from agentpacks.engine.cli.render import run_and_show
 from agentpacks.engine.cli.sources import add_json_option, add_scope_option
 from agentpacks.engine.model.scope import Scope
@@ -41,6 +42,10 @@ def adopt(
         code = run_and_show(
             lambda: pipeline.render_bundle(bundle, targets, force=args.force, write=write), args
         )
+    elif not args.json:
+        for pack in bundle.packs:
+            for note in pack.notes:
+                print(f"note: {pack.source}: {brief(note, 10_000)}")
     if code or args.dry_run:
         if not rendered:
             print(

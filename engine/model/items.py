@@ -109,7 +109,10 @@ class Finder:
                 with self._report.catching():
                     item = self._read(main)
                     item.files = {f[len(top) :]: self._folder.read(f) for f in members if f != main}
-                    yield tops[top][2] or str(item.fields.get("name") or self._folder.path.name), item
+                    yield (
+                        tops[top][2] or str(item.fields.get("name") or self._folder.path.name),
+                        item,
+                    )
 
     def _read(self, file: str) -> Item:
         shown = self._folder.shown(file)

@@ -146,10 +146,10 @@ class Natives:
             if ("command" in spec) == ("url" in spec) and not self._report.covers(place.at(name)):
                 self._report.add(place.at(name), "A server needs either `command` or `url`.")
             env, headers = (
-                {key: schema.as_word(value) for key, value in spec.get(table, {}).items()}
+                {key: _word(value) for key, value in spec.get(table, {}).items()}
                 for table in ("env", "headers")
             )
-            command = tuple(map(schema.as_word, spec.get("command", ())))
+            command = tuple(map(_word, spec.get("command", ())))
             yield Server(
                 self._prefix + name, self._pack, command, env, spec.get("url", ""), headers
             )
@@ -160,9 +160,9 @@ class Natives:
         return item.body is not None
 
 
-def _from_home(word: str) -> str:
+def _word(value: Any) -> str:
     """No shell starts a server, so `pack.dir` of the user's scope needs its `~` spelled out."""
-    return re.sub(r"(?<![^= ])~(?=/\S*\.packs/packs/)", "${HOME}", word)
+    return re.sub(r"(?<![^= ])~(?=/\S*\.packs/packs/)", "${HOME}", schema.as_word(value))
 
 
 def _given(item: Item, key: str, usual_key: str = "") -> Any:

@@ -100,6 +100,7 @@ def render_bundle(
         plans[RUNTIME] = _plan_runtime(bundle, installed, {*old.targets, *names})
         report = _finish(Comparison(disk, old, plans, adoptions, force), plans, write)
     report.notes[:0] = [note for t in targets for note in target_notes(bundle, t, plans[t.name])]
+    report.notes[:0] = [f"{pack.source}: {note}" for pack in bundle.packs for note in pack.notes]
     return report
 
 

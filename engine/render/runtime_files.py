@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import glob
 import json
+import os
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 from importlib.util import find_spec
@@ -11,6 +13,7 @@ from typing import Any
 
 from agentpacks.engine import runtime
 from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.render.disk import read_file
 from agentpacks.engine.render.plan import File, Plan
 from agentpacks.engine.runtime.program import FILE
 from agentpacks.engine.target import Target
@@ -50,8 +53,8 @@ def _sources(module: str) -> Iterator[tuple[str, bytes]]:
     if not spec.submodule_search_locations:
         yield "/".join(parts) + ".py", origin.read_bytes()
         return
-    for path in origin.parent.rglob("*.py"):
-        yield "/".join([*parts, *path.relative_to(origin.parent).parts]), path.read_bytes()
+    for path in glob.glob("**/*.py", root_dir=origin.parent, recursive=True):
+        yield "/".join([*parts, *path.split(os.sep)]), read_file(f"{origin.parent}/{path}")
 
 
 def _dump(program: dict[str, Any]) -> bytes:

@@ -16,6 +16,7 @@ from agentpacks.engine.model.types import Agent, Command, Server
 from agentpacks.engine.render.bundle import Bundle
 from agentpacks.engine.render.plan import Entry, File, Plan
 from agentpacks.engine.render.runtime_files import line_client
+from agentpacks.engine.runtime.arguments import FROM_ZERO
 from agentpacks.engine.runtime.events import TOOL_INPUTS
 from agentpacks.targets.cave.wire import bridge
 from agentpacks.targets.cave.wire.calls import KINDS
@@ -112,6 +113,7 @@ def _prompt_files(bundle: Bundle, folder: Path) -> dict[str, bytes]:
         command.name: frontmatter.dump({"description": _menu_text(command)}, command.body)
         for command in bundle.commands
         if command.body is not None and not command.runs and _PORTABLE.fullmatch(command.name)
+        if not command.body.endswith(FROM_ZERO)
     }
 
 

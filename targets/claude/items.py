@@ -11,6 +11,7 @@ from agentpacks.engine.model.frontmatter import dump
 from agentpacks.engine.model.types import Agent, Command, Server
 from agentpacks.engine.render.bundle import Bundle
 from agentpacks.engine.render.plan import File
+from agentpacks.engine.runtime.arguments import FROM_ZERO
 from agentpacks.targets.claude.site import Site
 from agentpacks.targets.claude.wire.tools import mcp_name, names_of
 
@@ -55,6 +56,8 @@ def translate_arguments(body: str) -> tuple[str, list[str]]:
     The host counts `$0` as the first, and leaves one that was not given standing as it is. A named
     argument has neither fault.
     """
+    if body.endswith(FROM_ZERO):
+        return body.removesuffix(FROM_ZERO), []
     stem = "arg"
     while f"${stem}" in body:
         stem += "_"
@@ -81,7 +84,7 @@ def _command(bundle: Bundle, command: Command) -> bytes:
         "arguments": names,
         "model": bundle.model_for(command.model, "claude"),
     }
-    fields = {"disable-model-invocation": True, **command.extra}
+    fields = {"disable-model-invocation": not command.listed or None, **command.extra}
     fields |= {key: value for key, value in own.items() if value}
     if command.runs:  # the Skill tool would send the body and skip the actions
         fields["disable-model-invocation"] = True

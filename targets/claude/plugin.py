@@ -9,6 +9,7 @@ from agentpacks.engine.hookspecs import hookimpl
 from agentpacks.engine.target import Finding, Target, UserValue
 
 if TYPE_CHECKING:
+    from agentpacks.engine.importing.source import Foreign, Source
     from agentpacks.engine.model.scope import Scope
     from agentpacks.engine.render.bundle import Bundle
     from agentpacks.engine.render.plan import Plan
@@ -55,7 +56,12 @@ class Claude(Target):
     def plan(self, bundle: Bundle, user_value: UserValue) -> Plan:
         from agentpacks.targets.claude.plan import plan
 
-        return plan(bundle, user_value)
+        made = plan(bundle, user_value)
+        if any("hosts" in pack.spec for pack in bundle.packs):
+            from agentpacks.targets.claude import own_hooks
+
+            made.entries += own_hooks.entries(bundle)
+        return made
 
     def export(self, bundle: Bundle, name: str) -> Plan:
         from agentpacks.targets.claude.export import export
@@ -76,3 +82,15 @@ class Claude(Target):
 @hookimpl
 def packs_targets() -> list[Target]:
     return [Claude()]
+
+
+@hookimpl(trylast=True)  # other hosts' folders have `skills` and `commands` too
+def packs_read(source: Source) -> list[Foreign] | None:
+    from agentpacks.targets.claude.reading import read
+
+    return read(source)
+
+
+@hookimpl
+def packs_hook_runner() -> str:
+    return "agentpacks.targets.claude.hookscript"

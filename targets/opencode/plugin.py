@@ -10,6 +10,7 @@ from agentpacks.engine.runtime import places
 from agentpacks.engine.target import Finding, Target, UserValue
 
 if TYPE_CHECKING:
+    from agentpacks.engine.importing.source import Foreign, Source
     from agentpacks.engine.model.scope import Scope
     from agentpacks.engine.render.bundle import Bundle
     from agentpacks.engine.render.plan import Plan
@@ -48,11 +49,9 @@ class OpenCode(Target):
     )
 
     def folders(self, scope: Scope) -> Sequence[str]:
-        return [scope.relative(f"{places.config_home()}/opencode") if scope.user else ".opencode"]
-
-    def in_use(self, scope: Scope) -> bool:
-        marks = [*self.folders(scope), "opencode.json", "opencode.jsonc"]
-        return any((scope.root / mark).exists() for mark in marks)
+        if scope.user:
+            return [scope.relative(f"{places.config_home()}/opencode")]
+        return [".opencode", "opencode.json", "opencode.jsonc"]  # those two only after an import
 
     def plan(self, bundle: Bundle, user_value: UserValue) -> Plan:
         from agentpacks.targets.opencode.plan import plan
@@ -78,3 +77,10 @@ class OpenCode(Target):
 @hookimpl
 def packs_targets() -> list[Target]:
     return [OpenCode()]
+
+
+@hookimpl
+def packs_read(source: Source) -> list[Foreign] | None:
+    from agentpacks.targets.opencode.reading import read
+
+    return read(source)

@@ -32,7 +32,7 @@ class Hook:
     def event(self, on: str, **fields: Any) -> Event:
         # Under `claude --agent` the main session has a type too, but no id.
         agent = own_name(self.text("agent_type")) if self.agent_id else ""
-        cwd = self.text("cwd")
+        cwd, fields["native"] = self.text("cwd"), self.message
         return Event(
             on, session=self.session, cwd=cwd, agent=agent, agent_id=self.agent_id, **fields
         )

@@ -1,0 +1,194 @@
+"""What a host's reader is given, and what it gives back."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agentpacks.engine import plugins
+from agentpacks.engine.errors import InputError, Problem
+from agentpacks.engine.model.document import read_text, shown
+from agentpacks.engine.model.folder import PackFolder
+from agentpacks.engine.model.items import KINDS, Finder, Item
+from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.model.types import Content
+from agentpacks.engine.model.validate import Report
+from agentpacks.engine.render.adoption import Adoptions
+from agentpacks.engine.render.compare_configs import user_value
+from agentpacks.engine.render.disk import Disk
+from agentpacks.engine.render.jsonc import Document
+from agentpacks.engine.render.manifest import Manifest
+from agentpacks.engine.runtime.secrets import is_secret_file
+
+
+class Original(NamedTuple):
+    """A file, or an entry in one, that the pack stands in for."""
+
+    path: Path
+    keys: tuple[str, ...] = ()
+    value: Any = None
+
+
+@dataclass
+class Foreign:
+    """A pack that has no `pack.yaml`. In its text, `${pack.dir}` is its rendered folder."""
+
+    name: str  # empty if it has none of its own
+    tree: Tree
+    spec: dict[str, Any] = field(default_factory=dict)  # as in pack.yaml, but never a template
+    items: dict[str, dict[str, Item]] = field(default_factory=lambda: {k: {} for k in KINDS})
+    files: dict[str, Content] = field(default_factory=dict)  # what it needs at run time
+    originals: list[Original] = field(default_factory=list)  # beside the items' own files
+    host: str = ""  # set if this is a host's own folder, and no plugin that was made to be shared
+
+    def add(self, section: str, wanted: str, entry: Mapping[str, Any]) -> str:
+        entries = self.spec.setdefault(section, {})
+        name = free_name(re.sub(r"[^A-Za-z0-9_-]+", "-", wanted)[:80].strip("-") or "x", entries)
+        entries[name] = dict(entry)
+        return name
+
+    def all_items(self) -> Iterator[Item]:
+        return (item for items in self.items.values() for item in items.values())
+
+    def find(self, kind: str, tops: Iterable[str]) -> None:
+        """Take the items in these folders and files. A bad one is noted, and the rest go on."""
+        report, items = Report(), self.items[kind]
+        finder = Finder(self.tree, None, report)
+        seen = {item.source for item in items.values()}
+        for top in tops:
+            with report.catching():
+                for name, item in finder.find(kind, top):
+                    if item.source not in seen:
+                        seen.add(item.source)
+                        with report.catching():
+                            self._take(kind, finder.usable(kind, name, item), item)
+        self.tree.source.notes += [f"Left out: {problem}" for problem in report.problems]
+        self.tree.source.remarks += report.notes
+
+    def _take(self, kind: str, wanted: str, item: Item) -> None:
+        name = free_name(wanted, self.items[kind])
+        self.items[kind][name] = item
+        if name != wanted:
+            item.renamed = True
+            self.tree.source.note(f"{item.place.file} is named {name}, since {wanted} is taken.")
+
+
+class Source:
+    """A folder to read. `wanted` names the plugins to take from it, if not all."""
+
+    def __init__(self, path: Path, scope: Scope, wanted: Iterable[str] = ()) -> None:
+        self.path, self.scope, self.wanted = Path(os.path.abspath(path)), scope, list(wanted)
+        self.notes: list[str] = []  # what is lost or changed
+        self.remarks: list[Problem] = []  # what was repaired
+        self.top = self.path.resolve()  # nothing outside this is read
+        self._rendered = cache(_rendered)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def holds(self, path: Path) -> bool:
+        return path.resolve().is_relative_to(self.top)
+
+    def is_ours(self, path: Path | str, origin: Scope | None) -> bool:
+        """Whether a render wrote the file."""
+        files = self._rendered(origin).files if origin else {}
+        records = files.get(origin.relative(path), ()) if origin and files else ()
+        return not all(record.found for record in records)
+
+    def text(self, path: Path) -> str | None:
+        if path.is_file() and not self.holds(path) and not self.scope.user:
+            self.note(f"Left out: {shown(path)} is a link that leads out of the folder.")
+            return None
+        return read_text(path) if path.is_file() else None
+
+    def json(self, path: Path, origin: Scope | None = None) -> dict[str, Any]:
+        """Empty if there is no such file. With `origin`, less the entries that a render added."""
+        if not (text := self.text(path)):
+            return {}
+        data = Document(text.encode(), shown(path)).get(())
+        if origin and (name := origin.relative(path)) in (old := self._rendered(origin)).edits:
+            data = user_value(Disk(origin, {}), old, Adoptions(), name, ())
+        if not isinstance(data, dict | None):
+            raise InputError(Problem("It must be a JSON object.", shown(path), 1))
+        return data or {}
+
+    def table(self, data: Mapping[str, Any], key: str, file: Path) -> dict[str, Any]:
+        if not isinstance(value := data.get(key) or {}, dict):
+            raise InputError(Problem("It must be a JSON object.", shown(file), key=key))
+        return value
+
+    def read(self) -> list[Foreign]:
+        found: list[Foreign] | None = plugins.manager().hook.packs_read(source=self)
+        return found or []
+
+
+class Tree(PackFolder):
+    """Walks past what must not be copied: secrets, links that lead out, and a render's files."""
+
+    def __init__(self, path: Path, source: Source, origin: Scope | None = None) -> None:
+        super().__init__(path)
+        self.source, self.origin, self.given = source, origin, path
+        # In their own home folder, users link skills in from wherever they keep them.
+        self._follows = bool(origin and origin.user and source.scope.user)
+
+    def walk(self, top: str = "", enter: Callable[[str], bool] = bool) -> Iterator[str]:
+        if top and not self._may_enter(top):
+            return
+        is_file = os.path.isfile(self._prefix + top)
+        inside = super().walk(top, lambda name: enter(name) and self._may_enter(name))
+        for name in [top] if is_file else inside:
+            if is_secret_file(name):
+                self.source.note(f"Left out: {self.shown(name)} may hold credentials.")
+            elif not self.source.is_ours(self.given / name, self.origin):
+                yield name
+
+    def gather(self, tops: Iterable[str]) -> dict[str, Content]:
+        files: dict[str, Content] = {}
+        for name in (name for top in tops for name in self.walk(top, _is_no_log)):
+            try:
+                files |= {name: self.read(name)} if _is_no_log(name) else {}
+            except InputError as error:
+                self.source.note(f"Left out: {error}")
+        return files
+
+    def _may_enter(self, name: str) -> bool:
+        try:
+            self._real(name)
+        except InputError:
+            self.source.note(
+                f"Left out: {self.shown(name)} is a link that leads out of the folder."
+            )
+            return False
+        return True
+
+    def _real(self, name: str) -> str:
+        if self._follows:
+            return os.path.join(os.path.realpath(self._prefix + name), "")
+        return super()._real(name)
+
+
+def free_name(wanted: str, taken: Container[str]) -> str:
+    name, number = wanted, 1
+    while name in taken or name.lower() in taken:
+        number += 1
+        name = f"{wanted[:58].rstrip('-')}-{number}"
+    return name
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:64].strip("-")
+
+
+def _is_no_log(name: str) -> bool:
+    last = name.rpartition("/")[2]
+    return not (last.endswith(".log") or last in ("logs", ".logs") or last.startswith(".git"))
+
+
+def _rendered(scope: Scope) -> Manifest:
+    return Manifest.read(scope)
