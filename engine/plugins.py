@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
+import glob
+import os
+import re
+import sys
+from collections.abc import Iterator
 from functools import cache
+from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 
 import pluggy
@@ -16,8 +23,21 @@ from agentpacks.engine.target import Target
 def manager() -> pluggy.PluginManager:
     plugins = pluggy.PluginManager("packs")
     plugins.add_hookspecs(hookspecs)
-    plugins.load_setuptools_entrypoints("packs")
+    for name, place in _entry_points():
+        if not plugins.has_plugin(name):
+            module, _, attribute = place.partition(":")
+            found = import_module(module)
+            plugins.register(attrgetter(attribute)(found) if attribute else found, name)
     return plugins
+
+
+def _entry_points() -> Iterator[tuple[str, str]]:
+    """Read here, because `importlib.metadata` would take a fifth of a small render's time."""
+    for folder in filter(os.path.isdir, map(os.path.abspath, sys.path)):
+        for record in glob.glob(os.path.join(glob.escape(folder), "*-info", "entry_points.txt")):
+            with open(record, encoding="utf-8", errors="replace") as file:
+                group = f"\n{file.read()}".partition("\n[packs]")[2].partition("\n[")[0]
+            yield from re.findall(r"(?m)^\s*([^#\s=][^=\n]*?) *= *([\w.:]+)", group)
 
 
 @cache

@@ -14,4 +14,4 @@ def packs_folders() -> list[Path]:
 
 @hookimpl
 def packs_defaults() -> list[str]:
-    return [folder for folder in DEFAULTS if folder in {found.name for found in packs_folders()}]
+    return list(DEFAULTS)

@@ -86,20 +86,30 @@ def read_yaml(path: Path) -> tuple[Any, Place]:
 
 def parse_yaml(text: str, file: str, first_line: int = 1) -> tuple[Any, Place]:
     """YAML 1.2, so `on` and `no` are text. Keys are always text."""
-    from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
     place = Place(file)
     for pure in (False, True):  # the C parser is ten times faster, but rejects some valid YAML
         builder = _Builder(file, first_line)
         try:
-            data = builder.build(YAML(typ="safe", pure=pure).parse(text))
+            data = builder.build(_events(text, pure))
         except YAMLError as fault:
             if pure:
                 raise InputError(_syntax_problem(fault, text, file, first_line)) from None
         else:
             return data, replace(place, data=data, lines=builder.lines)
     raise AssertionError
+
+
+def _events(text: str, pure: bool) -> Iterable[Any]:
+    """Making a `YAML` searches the disk for plug-ins, which takes longer than most texts do."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
+
+    events: Iterable[Any] = (
+        YAML(typ="safe", pure=True).parse(text) if pure else iter(CParser(text).get_event, None)
+    )
+    return events
 
 
 def _syntax_problem(fault: Any, text: str, file: str, first_line: int) -> Problem:

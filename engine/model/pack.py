@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,8 +22,7 @@ from agentpacks.engine.runtime.globs import Globs
 NOT_CODE = frozenset((*KINDS, "tests"))
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(NamedTuple):
     """A pack's entry in `packs.yaml`."""
 
     name: str

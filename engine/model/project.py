@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import glob
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from agentpacks.engine import plugins
 from agentpacks.engine.model import schema
@@ -20,8 +19,7 @@ from agentpacks.engine.runtime.secrets import SECRET_FILES
 from agentpacks.engine.sharing.pins import Pins
 
 
-@dataclass(frozen=True)
-class Project:
+class Project(NamedTuple):
     scope: Scope
     targets: tuple[str, ...]
     packs: tuple[Pack, ...]  # each after those that it requires

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from agentpacks.engine.runtime import places
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(NamedTuple):
     root: Path  # every path in a plan is relative to this
     user: bool = False
 
@@ -31,7 +30,7 @@ class Scope:
     @property
     def store(self) -> str:
         """The path of `.packs` from the root."""
-        return self.relative(self.folder / ".packs")
+        return self.relative(self.folder / ".packs") if self.user else ".packs"
 
     @property
     def run(self) -> str:

@@ -14,8 +14,7 @@ class File(NamedTuple):
     executable: bool = False
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """Our part of a JSON or JSONC file that is the user's.
 
     "set" puts `value` at `keys`; a different value of the user's there is a conflict.

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import shutil
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -117,6 +116,8 @@ class Pins:
         return {"commit": commit, "sha256": _content_hash(folder)}
 
     def _mend_cache(self, pin: Mapping[str, str], choice: Choice) -> None:
+        import shutil
+
         from agentpacks.engine.sharing import git
 
         shutil.rmtree(git.tree(pin["commit"]), ignore_errors=True)

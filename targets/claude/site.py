@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from agentpacks.engine.model.scope import Scope
 from agentpacks.targets.claude.wire.turns import PROJECT_SHIM
@@ -11,8 +11,7 @@ from agentpacks.targets.claude.wire.turns import PROJECT_SHIM
 SHIM = PROJECT_SHIM
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(NamedTuple):
     folder: str  # what the site's paths start with
     shim: str  # the mod's folder, ending in a slash unless it is the top
     launch: str  # shell words that name launch.sh, in a hook
