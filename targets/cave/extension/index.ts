@@ -284,4 +284,13 @@ function bindStatus(api, packs) {
   }
   // Not awaited: the next tool call would wait for it.
   api.on("turn_end", (event, ctx) => void (event.toolResults.length && packs.showStatus(ctx)))
+
+  // A subagent changes state from a process of its own, while the call that started it runs.
+  let ticker
+  api.on("tool_execution_start", (event, ctx) => {
+    if (ctx.hasUI) ticker ??= setInterval(() => packs.showStatus(ctx).catch(() => {}), 1000)
+  })
+  for (const name of ["turn_end", "agent_end", "session_shutdown"]) {
+    api.on(name, () => void (ticker = clearInterval(ticker)))
+  }
 }
