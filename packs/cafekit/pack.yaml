@@ -352,6 +352,6 @@ rules:
     when:
       agent: [implementer, test-runner, code-auditor, debugger]
       any:
-        - {access: edit, path: "/{{ options.specs }}/"}
+        - {access: edit, path: "/{{ options.specs.removeprefix('./').rstrip('/') }}/"}
         - {tool: shell, event.command: {matches: '\bcafekit\s+move-task\b'}}
     deny: This agent does not write task state. Report the result, and the caller records it.

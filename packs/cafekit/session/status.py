@@ -142,7 +142,7 @@ def _git(event: Event, ctx: Context) -> Parts:
 
 def _cost(event: Event, ctx: Context) -> Parts:
     cost = _number(event.facts.get("cost"))
-    return [(f"${cost:.2f}", DIM)] if cost else []
+    return [(f"${cost:.2f}", DIM)] if cost and cost >= 0.005 else []
 
 
 def _changes(event: Event, ctx: Context) -> Parts:

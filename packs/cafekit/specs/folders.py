@@ -65,7 +65,16 @@ def is_flat(folder: str) -> bool:
 def spec_folders(ctx: Context) -> list[str]:
     top = os.path.join(ctx.root, ctx.options["specs"])
     folders = (os.path.join(top, name) for name in names_in(top) if name[0] != ".")
-    return [f for f in folders if os.path.lexists(os.path.join(f, SPEC_FILE)) or is_flat(f)]
+    return list(filter(_is_spec, folders))
+
+
+def _is_spec(folder: str) -> bool:
+    """Either layer makes it one, so that losing spec.json does not go unseen."""
+    return (
+        os.path.lexists(os.path.join(folder, SPEC_FILE))
+        or any(name.startswith("task-R") for name in names_in(os.path.join(folder, "tasks")))
+        or is_flat(folder)
+    )
 
 
 def settled(folder: str, ctx: Context) -> Spec:

@@ -95,5 +95,6 @@ def _with_status(folder: str, task: Task, status: str) -> str:
     [(line, found)] = task.statuses()
     pieces = re.split(r"(\A\ufeff?|\r\n|\r|\n)", read_exact(folder, task.path))
     start, end = found.start(1), found.start(1) + len(found[1].rstrip())
-    pieces[2 * line.number] = line.text[:start] + status + line.text[end:]
+    old = pieces[2 * line.number]
+    pieces[2 * line.number] = old[:start] + status + old[end:]
     return "".join(pieces)

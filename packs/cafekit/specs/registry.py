@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 SPEC_STATUSES = (*ACTIVE, "paused", "blocked", "done")
+POLICY = "requires-user-approval"
 TIMES = ("started_at", "completed_at", "last_updated_at")  # in the order that they must have
 KEYS = ("id", "title", "status", "dependencies", "blocker", *TIMES)
 # By status: the fields that must be set, and those that must be null.
@@ -51,6 +52,8 @@ def _header(data: dict[str, Any]) -> Iterator[str]:
     if not isinstance(lock := data.get("scope_lock", {}), dict):
         yield "scope_lock must be an object."
         return
+    if lock.get("expansion_policy", POLICY) != POLICY:
+        yield f"scope_lock.expansion_policy must be {POLICY}."
     for key in ("in_scope", "out_of_scope"):
         if not is_text_list(lock.get(key, [])):
             yield f"scope_lock.{key} must be a list of strings."

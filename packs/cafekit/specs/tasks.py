@@ -35,7 +35,7 @@ OLDER_SECTIONS = {
 class Task:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
-        self.lines = markdown.lines_of(text)
+        self.lines = markdown.lines_of(text.replace("\xa0", " "))  # as pasted from a page
         self.sections = markdown.sections_of(self.lines)
         self.older = bool(self.under("Context", "Steps")) and not self.titled("Changes")
 

@@ -24,6 +24,8 @@ _CITATION = re.compile(r"(?i)[_*]Requirements?:([^_*]*)[_*]")
 # `${{ x }}` and `style={{ x }}` are code that a task may quote.
 _PLACEHOLDER = re.compile(r"(?<![$=])\{\{[^{}]+\}\}")
 _COMMAND = re.compile(r"(?i)`|~~~|\bcommand\W*\w")
+_ASIDE = markdown.label("reachability|negative path|verification ref")
+_RESULT = markdown.label(r"expected(?: \w+)?")
 _EXPECTED = re.compile(r"(?i)expect|exit|pass|result|output|print|succe|→|->")
 
 
@@ -77,11 +79,17 @@ def _sections(task: Task) -> Iterator[str]:
         yield f"{task.path}: The section `## {title}` appears more than once. Merge them."
     for title in (title for title, count in counts.items() if not count):
         yield f"{task.path}: The section `## {title}` is missing."
-    plan = "\n".join(line.text for line in task.under("Verification Plan"))
-    if counts.get("Verification Plan") and not (_COMMAND.search(plan) and _EXPECTED.search(plan)):
+    if counts.get("Verification Plan") and not _is_a_plan(task.under("Verification Plan")):
         yield f"{task.path}: The Verification Plan needs `Command:` and `Expected:`."
     for name in repeated(task.dependencies()):
         yield f"{task.path}: The dependency {name} is repeated."
+
+
+def _is_a_plan(lines: list[Line]) -> bool:
+    """A command and its expected result, labelled or in plain words."""
+    text = "\n".join(line.text for line in lines if not _ASIDE.match(line.prose))
+    commands = (_COMMAND.search(line) for line in text.split("\n") if not _RESULT.match(line))
+    return any(commands) and bool(_EXPECTED.search(text))
 
 
 def _citations(task: Task, known: set[str] | None) -> Iterator[str]:

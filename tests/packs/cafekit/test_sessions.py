@@ -71,6 +71,8 @@ def test_the_gate_holds_a_turn_for_what_it_did_and_not_for_old_faults(project):
     reason = one.send("turn.end").keep_going
     assert "no evidence" in reason and f"marked done, but not {SECOND}" in reason
     assert "specs/old" not in reason
+    (project / "specs/login/spec.json").unlink()
+    assert "spec.json: The file is missing" in one.send("turn.end").keep_going
     assert session(project, "two", spec_gate=False).send("turn.end").keep_going == ""
 
 
