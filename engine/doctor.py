@@ -15,6 +15,7 @@ from agentpacks.engine.errors import PacksError
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.render import pipeline
 from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.render.manifest import Manifest
 from agentpacks.engine.runtime import log, secrets
 from agentpacks.engine.runtime.mcp_client import McpClient, McpError
 from agentpacks.engine.runtime.personal import Choices
@@ -44,6 +45,8 @@ def examine(scope: Scope, names: Sequence[str], cwd: Path) -> dict[str, list[Fin
     if rendered:
         checks += [("packs", partial(_tool, scope, key)) for key in _doctor_tools(bundle)]
         checks.append(("runtime", partial(_runtime, scope)))
+    if rendered and not scope.user:
+        checks.append(("runtime", partial(_ignored, scope)))
     found: dict[str, list[Finding]] = {heading: [] for heading, _ in checks}
     with ThreadPoolExecutor(8) as pool:
         for heading, findings in pool.map(lambda pair: (pair[0], _run(pair[1])), checks):
@@ -78,8 +81,7 @@ def _target(bundle: Bundle, target: Target, rendered: bool, cwd: Path) -> Iterat
         yield Finding(f"{conflict.path}: {conflict.reason}", "fault", fix)
     stale = [change.path for change in report.changes if not change.only_line_ends]
     if stale or (report.drift and not report.conflicts):
-        named = ", ".join(stale[:3]) + (f" and {len(stale) - 3} more" if stale[3:] else "")
-        yield Finding(f"Out of date: {named or 'the manifest'}.", "fault", f"Run {render}.")
+        yield Finding(f"Out of date: {_some(stale) or 'the manifest'}.", "fault", f"Run {render}.")
     elif not report.drift:
         yield Finding("The rendered files match the packs.")
     yield from target.diagnose(bundle)
@@ -93,11 +95,34 @@ def _subfolder(bundle: Bundle, target: Target, cwd: Path) -> Iterator[Finding]:
         return
     here = scope.relative(cwd)
     if here == "." or here in bundle.workspaces:
-        yield Finding(f"subfolder: {target.limits['subfolder']}", "note")
+        text = f"Started in a subfolder, {target.title} runs none of the rules."
+        yield Finding(text, "note", "List such folders under `workspaces` in packs.yaml.")
     else:
         text = f"Started in the subfolder {here}, {target.title} would run with none of the rules."
         fix = f"Start it at the root, or add `workspaces: [{here}]` to packs.yaml and render."
         yield Finding(text, "note", fix)
+
+
+def _ignored(scope: Scope) -> Iterator[Finding]:
+    """A broad pattern, such as `*.js`, leaves a teammate with a part of the render."""
+    paths = sorted(Manifest.read(scope).files)
+    try:
+        done = subprocess.run(
+            ["git", "-c", "core.fsmonitor=false", "check-ignore", "-z", "--stdin"],
+            cwd=scope.root,
+            input="\0".join(paths).encode(),
+            capture_output=True,
+            timeout=_TOOL_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return
+    if ignored := done.stdout.decode(errors="replace").split("\0")[:-1]:
+        text = f"Git ignores {_some(ignored)}, so a teammate's clone needs `packs render` first."
+        yield Finding(text, "note", "`git check-ignore -v FILE` names the pattern.")
+
+
+def _some(paths: Sequence[str]) -> str:
+    return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if paths[3:] else "")
 
 
 def _servers(bundle: Bundle) -> Iterator[tuple[str, Mapping[str, Any]]]:

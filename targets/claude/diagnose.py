@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import os
-import re
-import subprocess
-import tempfile
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from agentpacks.engine.errors import PacksError
+from agentpacks.engine.probes import launcher_finding, version_of
 from agentpacks.engine.render.bundle import Bundle
 from agentpacks.engine.render.jsonc import Document
 from agentpacks.engine.target import Finding
@@ -34,36 +32,28 @@ def diagnose(bundle: Bundle) -> list[Finding]:
 
 def _version() -> Finding:
     try:
-        # Its own home, so that asking changes nothing of the user's.
-        with tempfile.TemporaryDirectory() as home:
-            env = {"HOME": home, "PATH": os.environ.get("PATH", os.defpath)}
-            said = _run([program(), "--version"], env).stdout
-    except (PacksError, OSError, subprocess.TimeoutExpired) as error:
+        version = version_of([program()])
+    except PacksError as error:
         return Finding(str(error), "note")
-    if not (found := re.search(r"(\d+)\.(\d+)\.(\d+)", said)):
+    if not version:
         return Finding("`claude --version` gave no version.", "note")
-    if tuple(map(int, found.groups())) < _FIRST_WITH_MODS:
-        text = f"Claude Code {found[0]} has no mods, so each event starts a process."
+    if tuple(map(int, version.split("."))) < _FIRST_WITH_MODS:
+        text = f"Claude Code {version} has no mods, so each event starts a process."
         return Finding(text, "note", "Run `claude update`.")
-    return Finding(f"Claude Code {found[0]}")
+    return Finding(f"Claude Code {version}")
 
 
 def _event(bundle: Bundle) -> Finding:
-    """Send an event that no rule hears down the hooks' whole path, with throw-away state."""
+    """Send an event that no rule hears down the hooks' whole path."""
+    if not shutil.which("sh"):
+        fix = "Put it there. On Windows it is in the bin folder of Git for Windows."
+        return Finding("There is no `sh` on PATH, which starts the runtime.", "fault", fix)
     root = bundle.scope.root
-    message = {"hook_event_name": "SessionStart", "source": "compact", "cwd": str(root)}
-    try:
-        with tempfile.TemporaryDirectory() as state:
-            env = {**os.environ, "CLAUDE_PROJECT_DIR": str(root), "XDG_STATE_HOME": state}
-            command = ["sh", str(root / SHIM / "launch.sh"), "--once", "claude"]
-            done = _run(command, env, json.dumps({**message, "session_id": "doctor"}))
-        cause = done.stderr.strip() or f"exit code {done.returncode}"
-        if not done.returncode:
-            return Finding("The rendered launcher answered an event.")
-    except (OSError, subprocess.TimeoutExpired) as error:
-        cause = str(error)
-    fix = "Run `packs render`, and check that `sh` and Python 3.9 or later are on PATH."
-    return Finding(f"The rendered launcher did not answer: {cause}", "fault", fix)
+    event = {"hook_event_name": "SessionStart", "source": "compact"}
+    message = {**event, "session_id": "doctor", "cwd": str(root)}
+    start = ["sh", str(root / SHIM / "launch.sh")]
+    env = {"CLAUDE_PROJECT_DIR": str(root)}
+    return launcher_finding(bundle.scope, "claude", message, start, env)
 
 
 def _settings(bundle: Bundle) -> Iterator[Finding]:
@@ -98,11 +88,3 @@ def _read(path: Path) -> dict[str, Any]:
     except (OSError, PacksError):
         return {}
     return data if isinstance(data, dict) else {}
-
-
-def _run(
-    command: list[str], env: dict[str, str], stdin: str = ""
-) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(
-        command, env=env, input=stdin, capture_output=True, text=True, errors="replace", timeout=30
-    )

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
-import subprocess
-import tempfile
 from functools import cache
 
+from agentpacks.engine.probes import version_of
 from agentpacks.engine.target import Target
 from agentpacks.engine.testing.conversation import Call, Native
 from agentpacks.engine.testing.driver import Driver, Session, find_program
@@ -35,21 +33,8 @@ def installed() -> str:
 
 
 @cache
-def version_of(program: str) -> str:
-    """Such as "1.19.5"; empty if the program does not say."""
-    # Even `--version` makes folders in the home folder.
-    with tempfile.TemporaryDirectory() as home:
-        env = {"HOME": home, "PATH": os.environ.get("PATH", os.defpath)}
-        try:
-            done = subprocess.run([program, "--version"], env=env, capture_output=True, timeout=60)
-        except (OSError, subprocess.TimeoutExpired):
-            return ""
-    found = re.search(rb"\d+\.\d+\.\d+", done.stdout)
-    return found[0].decode() if found else ""
-
-
 def _major(program: str) -> int:
-    version = version_of(program) if program else ""
+    version = version_of([program]) if program else ""
     return 0 if not version else 1 if version.startswith("1.") else 2
 
 
@@ -62,8 +47,9 @@ class OpenCodeDriver(Driver):
 
     @property
     def program(self) -> str:
-        variables = (f"OPENCODE{self.version}_BIN", "OPENCODE_BIN")
-        return find_program("OpenCode", variables, "opencode")
+        pinned = f"OPENCODE{self.version}_BIN"
+        variable = pinned if os.environ.get(pinned) else "OPENCODE_BIN"
+        return find_program("OpenCode", (variable,), "opencode")
 
     def check(self) -> None:
         if self.live and not os.path.isfile(self.program):

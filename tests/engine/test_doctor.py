@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 from contextlib import chdir
 from pathlib import Path
@@ -104,3 +105,17 @@ def test_the_users_own_scope_is_examined_too(project):
     ran = project.packs("doctor", "--global")
     assert ran.code == 0, ran.out
     assert "match the packs" in ran.out
+
+
+def test_the_checks_leave_nothing_in_the_log(project):
+    project.team("rules: {all: {on: [tool.before, session.start], notify: Seen.}}")
+    assert project.packs("render", "--target", "cave,claude,opencode").code == 0
+    assert project.packs("doctor").out.count("starts and answers") == 3
+    assert not list(log.read(str(project.root)))
+
+
+def test_rendered_files_that_git_ignores_are_named(team):
+    subprocess.run(["git", "init", "-q"], cwd=team.root, check=True)
+    assert "Git ignores" not in team.packs("doctor").out
+    team.write({".git/info/exclude": "index.ts\n"})
+    assert "Git ignores .cave/extensions/packs/index.ts, so" in team.packs("doctor").out

@@ -6,7 +6,9 @@ if [ -f "$store/run.py" ]; then
   # The launcher records the real interpreter, because a version manager's shim is slow to start.
   python=
   { IFS= read -r python <"${XDG_STATE_HOME:-$HOME/.local/state}/packs/python"; } 2>/dev/null
-  for python in "$python" python3 python py; do
+  # On Windows python3 is often a stub that opens the Store.
+  [ "$OS" = Windows_NT ] && usual="py python python3" || usual="python3 python"
+  for python in "$python" $usual; do
     command -v "$python" >/dev/null && exec "$python" -I -S "$store/run.py" "$@"
   done
   cause="Python did not start. Install Python 3.9 or later as python3, or run \`packs doctor\`"

@@ -179,5 +179,15 @@ def test_doctor_finds_what_switches_the_rules_off(project, monkeypatch):
     project.write({".claude/settings.local.json": '{"disableAllHooks": true}'})
     (project / SHIM / "launch.sh").write_text("echo broken >&2; exit 1")
     launcher, disabled = faults()
-    assert "did not answer: broken" in launcher
+    assert "does not answer: broken" in launcher
     assert "disableAllHooks" in disabled
+
+
+def test_on_windows_the_launch_script_passes_over_the_stores_python3(project, tmp_path):
+    render(project.root)
+    for name in ("python3", "python"):
+        (tmp_path / name).write_text(f"#!/bin/sh\necho {name}\n")
+        (tmp_path / name).chmod(0o755)
+    line = f". {project / SHIM}/launch.sh"
+    for system, chosen in {"Windows_NT": "python\n", "": "python3\n"}.items():
+        assert run_line(line, project.root, {}, PATH=str(tmp_path), OS=system).stdout == chosen
