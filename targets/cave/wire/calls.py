@@ -32,6 +32,7 @@ _SKILL = r"(?:^|[\\/])skills[\\/]([^\\/]+)[\\/]SKILL\.md$"
 _ENDING = r"\n\nCommand (?:exited with code \d+|timed out after \S+ seconds|aborted)\Z"
 _CUT = r"\n\n\[Showing [^\n]* Full output: [^\n]*\]\Z"
 _FLUSH_SECONDS = 1.0
+_SHOWN = 200  # characters of each value in a question
 
 
 def before(message: Json, runtime: Runtime) -> Json:
@@ -48,8 +49,28 @@ def before(message: Json, runtime: Runtime) -> Json:
         for part in parts:
             if question := delegation.unguarded(part, message["cwd"], runtime):
                 outcome.object("ask", question)
-    reply = verdict(outcome, message, runtime)
+    subject = _subject(message["name"], message["input"]) if outcome.decision == "ask" else ""
+    reply = verdict(outcome, message, runtime, subject)
     return {**reply, "input": message["input"]} if rewritten else reply
+
+
+def _subject(name: str, given: Json) -> str:
+    """A shell line is shown whole. No text of the model's may move the cursor."""
+    if name == "bash":
+        text = f"$ {given.get('command', '')}"
+    else:
+        values = {key: str(value) for key, value in given.items()}
+        rows = (
+            f"{key}: {value}" if key == "path" else f"{key}: {_start_of(value)}"
+            for key, value in values.items()
+        )
+        text = "\n  ".join([name, *rows])
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+
+
+def _start_of(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _SHOWN else f"{line[:_SHOWN]}… ({len(text):,} characters)"
 
 
 def after(message: Json, runtime: Runtime) -> Json:

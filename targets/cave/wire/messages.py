@@ -35,8 +35,11 @@ def texts(outcome: Outcome) -> Json:
     return {key: text for key, text in reply.items() if text}
 
 
-def verdict(outcome: Outcome, message: Json, runtime: Runtime) -> Json:
-    """`texts`, with any objection. The host's only questions to the user are ours."""
+def verdict(outcome: Outcome, message: Json, runtime: Runtime, subject: str = "") -> Json:
+    """`texts`, with any objection. The host's only questions to the user are ours.
+
+    `subject` is what a question is about, as the host does not show the call beside it.
+    """
     reason = outcome.reason or "A rule objects."
     if outcome.decision == "allow":
         return texts(outcome)
@@ -46,4 +49,5 @@ def verdict(outcome: Outcome, message: Json, runtime: Runtime) -> Json:
         refusal = f"{reason}\nThis needs the user's approval, and nobody can be asked here."
         return {**texts(outcome), "deny": refusal}
     outcome.notices += runtime.dispatch(event("waiting", message)).notices
-    return {**texts(outcome), "ask": reason, "declined": f"The user refused this: {reason}"}
+    question = f"{subject}\n\n{reason}" if subject else reason
+    return {**texts(outcome), "ask": question, "declined": f"The user refused this: {reason}"}

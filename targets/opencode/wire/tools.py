@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # "Always" remembers `true *`, which the next one does not match.
 _QUESTION = r"\A(?:PACKS_ASK='[^'\n]*' true\n)+"
 _CANNOT_ASK = "This needs the user's approval, and OpenCode 1.x cannot ask for it. Tell the user."
+_REFUSED = "The call was refused: OpenCode 1.x can ask you only about shell lines."
 _PATCH_FILE = r"(?m)^[^\S\n]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)"
 _SAVED = r"full output saved to (.+)\]\s*\Z"
 _REFUSALS = ("The user rejected permission", "The user has specified a rule")
@@ -38,7 +39,10 @@ def before(message: Json, runtime: Runtime) -> Json:
             reason = " ".join(reply["ask"].split()).replace("'", "’").replace("\\", "/")
             reply["input"] = {**final, "command": f"PACKS_ASK='{reason}' true\n{final['command']}"}
         else:
-            reply["deny"] = f"{reply.pop('ask')}\n{_CANNOT_ASK}"
+            reason = reply.pop("ask")
+            reply["deny"] = f"{reason}\n{_CANNOT_ASK}"
+            # The terminal shows a refused call in red, and no reason.
+            reply["notices"] = [*reply.get("notices", ()), f"{reason}\n{_REFUSED}"]
     return reply
 
 

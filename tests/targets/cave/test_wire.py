@@ -98,3 +98,19 @@ def test_tool_names_suit_every_provider_and_stay_apart():
     names = {bridge.tool_name("my.server", method) for method in methods}
     assert len(names) == len(methods)
     assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) for name in names)
+
+
+def test_a_question_shows_the_call_that_it_is_about(project):
+    render(project, "rules: {all: {on: tool.before, ask: Sure?}}")
+    runtime = project.runtime()
+
+    def question(name, **given):
+        message = {"type": "tool_call", "cwd": str(project.root), "session": "s", "ui": True}
+        return handle({**message, "name": name, "input": given}, runtime)["ask"]
+
+    line = f"echo {'x' * 300}\nrm a"
+    assert question("bash", command=line) == f"$ {line}\n\nSure?"
+    assert question("bash", command="rm a\r\x1b[Kls") == "$ rm a\\r\\x1b[Kls\n\nSure?"
+    written = question("write", path="a.txt", content="word\n" * 1000)
+    assert written.startswith("write\n  path: a.txt\n  content: word word")
+    assert written.endswith("… (5,000 characters)\n\nSure?")

@@ -42,7 +42,8 @@ def test_the_reason_for_a_question_stays_text(send, why):
 def test_what_cannot_be_asked_is_refused(send):
     given = {"filePath": "kept", "path": "kept", "why": "WHY"}
     assert send("before", 2, tool="read", input=given) == {"ask": "WHY"}
-    assert send("before", 1, tool="read", input=given)["deny"].startswith("WHY\n")
+    refused = send("before", 1, tool="read", input=given)
+    assert refused["deny"].startswith("WHY\n") and refused["notices"][0].startswith("WHY\n")
 
 
 @pytest.mark.parametrize(
