@@ -20,7 +20,7 @@ targets: [{targets}]
 # `packs list` shows the built-in packs, and `packs show NAME` their options.
 packs:
 {packs}\
-  # team: {{path: tools/team}}    # your own: `packs new` starts one
+  # For one of your own: `packs new team`, then `packs add ./team`.
 """
 
 
@@ -36,7 +36,18 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("Choose one of --project and --global.")
     scope = Scope.find(args.user)
     start = _render_existing if os.path.lexists(scope.config_file) else _start_afresh
-    return run_and_show(lambda: start(scope, args), args)
+    code = run_and_show(lambda: start(scope, args), args)
+    if not (code or args.json or args.dry_run):
+        print(_next_steps(scope))
+    return code
+
+
+def _next_steps(scope: Scope) -> str:
+    where, flag = ("anywhere", " --global") if scope.user else (f"in {scope.root}", "")
+    return (
+        f"\nNext: start your agent {where}, or restart it. `packs list commands{flag}` shows "
+        f"what you can type there, and `packs doctor{flag}` checks that it all runs."
+    )
 
 
 def _start_afresh(scope: Scope, args: argparse.Namespace) -> Report:
@@ -69,8 +80,8 @@ def _render_existing(scope: Scope, args: argparse.Namespace) -> Report:
 
 
 def _hosts_in_use(scope: Scope) -> list[str]:
-    """In this scope or, for a project that has met none yet, by this user."""
-    for place in (scope, Scope.find(user=True)):
+    """In this scope or, if it has met none yet, in the other."""
+    for place in (scope, Scope.find(user=not scope.user)):
         if names := [name for name, target in plugins.targets().items() if target.in_use(place)]:
             return names
     raise InputError(

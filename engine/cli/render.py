@@ -85,6 +85,9 @@ def show(report: Report, as_json: bool = False) -> None:
 def _summary(report: Report, verbs: dict[str, str]) -> str:
     counts = Counter(change.action for change in _changes(report))
     parts = [f"{counts[action]:,} {verb}" for action, verb in verbs.items() if counts[action]]
+    if parts:
+        first = next(counts[action] for action in verbs if counts[action])
+        parts[0] = parts[0].replace(" ", f" file{'s' * (first != 1)} ", 1)
     if parts and report.unchanged:
         parts.append(f"{report.unchanged:,} unchanged")
     if not report.targets:

@@ -40,6 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if os.name == "nt":  # the stubs are shell scripts, and each host gets a process group
+        raise InputError("`packs test` needs Linux or macOS. On Windows, run it in WSL.")
     started = time.monotonic()
     choices = discovery.Choices(Scope.find(args.user))
     every = choices.scenarios(args.packs, Path.cwd())

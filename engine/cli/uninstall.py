@@ -7,6 +7,7 @@ import argparse
 from agentpacks.engine.cli.render import add_shared_options, run_and_show
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.render import pipeline
+from agentpacks.engine.render.report import Report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +16,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     scope = Scope.find(args.user)
-    return run_and_show(
-        lambda: pipeline.uninstall(scope, args.target, force=args.force, write=not args.dry_run),
-        args,
-    )
+    return run_and_show(lambda: _uninstall(scope, args), args)
+
+
+def _uninstall(scope: Scope, args: argparse.Namespace) -> Report:
+    report = pipeline.uninstall(scope, args.target, force=args.force, write=not args.dry_run)
+    if report.changes and scope.config_file.exists():
+        config = scope.relative(scope.config_file)
+        report.notes.append(f"{config} is unchanged, so a render brings back the targets it lists.")
+    if report.changes and not report.other_targets:
+        report.notes.append("Memory and history that the packs keep in your home folder stay.")
+    return report

@@ -192,13 +192,13 @@ def _finish(job: Comparison, plans: Mapping[str, Plan], write: bool) -> Report:
 def target_notes(bundle: Bundle, target: Target, plan: Plan) -> list[str]:
     """What this host does not honour of these packs."""
     limits = [
-        f"{feature}{_some(bundle.uses[feature])}: {instead}"
+        f"{_users(bundle.uses[feature])} `{feature}`, which differs here: {instead}"
         for feature, instead in target.limits.items()
         if feature in bundle.uses
     ]
     return [f"{target.name}: {note}" for note in dict.fromkeys([*plan.notes, *limits])]
 
 
-def _some(rules: Sequence[str]) -> str:
+def _users(rules: Sequence[str]) -> str:
     more = f" and {len(rules) - 2} more" if len(rules) > 2 else ""
-    return f" ({', '.join(rules[:2])}{more})" if rules else ""
+    return f"{', '.join(rules[:2]) or 'a pack'}{more} use{'s' * (len(rules) < 2)}"

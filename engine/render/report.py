@@ -72,12 +72,11 @@ def describe_conflicts(report: Report) -> str:
         + (diff(conflict.path, conflict.before, conflict.after, limit=40) if i < shown else "")
         for i, conflict in enumerate(report.conflicts)
     ]
-    return "".join(parts) + (
-        "Nothing was written. The ways out:\n"
-        "  - move what you want to keep into a pack, or elsewhere, and delete it here\n"
-        "  - `disable` the pack's item, or give the pack a `prefix`, in packs.yaml\n"
-        "  - run again with --force, which keeps a backup"
-    )
+    ways = ["move what you want to keep into a pack, or elsewhere, and delete it here"]
+    if any(conflict.after is not None for conflict in report.conflicts):
+        ways.append("`disable` the pack's item, or give the pack a `prefix`, in packs.yaml")
+    ways.append("run again with --force, which keeps a backup")
+    return "".join(parts) + "\n  - ".join(["Nothing was written. The ways out:", *ways])
 
 
 def diff(path: str, before: bytes | None, after: bytes | None, limit: int | None = None) -> str:

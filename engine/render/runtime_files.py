@@ -21,9 +21,24 @@ from agentpacks.engine.target import Target
 RUNTIME = Path(runtime.__file__).parent
 LAUNCHER = "launcher.py"
 
+# A project's linters would report this code, and its formatters edit it.
+# The second comment breaks a rule, or ESLint would call the first one unused.
+_NO_ESLINT = b"/* eslint-disable */ /* eslint max-lines: [error, 0] */\n"
+_NO_RUFF = b"""\
+# Written by `packs render`, like all of this folder.
+exclude = ["*"]
+lint.select = []
+format.exclude = ["*"]
+"""
+
+
+def shim_source(content: bytes) -> bytes:
+    """JavaScript or TypeScript, as it is written into a project."""
+    return _NO_ESLINT + content
+
 
 def line_client() -> bytes:
-    return (RUNTIME / "client.ts").read_bytes()
+    return shim_source((RUNTIME / "client.ts").read_bytes())
 
 
 def runtime_plan(bundle: Bundle, targets: Sequence[Target]) -> Plan:
@@ -35,6 +50,7 @@ def runtime_plan(bundle: Bundle, targets: Sequence[Target]) -> Plan:
     library = dict(source for module in filter(None, modules) for source in _sources(module))
     launcher = library.pop(f"{runtime.__name__.replace('.', '/')}/{LAUNCHER}")
     files = [File(f"runtime/{path}", content) for path, content in sorted(library.items())]
+    files.append(File("ruff.toml", _NO_RUFF))
     for pack in bundle.packs:
         files += [File(f"packs/{pack.name}/{path}", *found) for path, found in pack.files.items()]
     # Last, so that what they refer to is already there if the render is interrupted.

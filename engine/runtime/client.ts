@@ -11,7 +11,7 @@ const CLOSE_MS = 2_500
 // The launcher records the real interpreter, because a version manager's shim is slow to start.
 function interpreters() {
   const base = process.env.XDG_STATE_HOME || join(homedir(), ".local", "state")
-  const usual = process.platform === "win32" ? ["py", "python"] : ["python3", "python"]
+  const usual = process.platform === "win32" ? ["py", "python", "python3"] : ["python3", "python"]
   try {
     const remembered = readFileSync(join(base, "packs", "python"), "utf8").trim()
     return existsSync(remembered) ? [remembered, ...usual] : usual

@@ -15,7 +15,7 @@ from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.model.types import Agent, Command, Server
 from agentpacks.engine.render.bundle import Bundle
 from agentpacks.engine.render.plan import Entry, File, Plan
-from agentpacks.engine.render.runtime_files import line_client
+from agentpacks.engine.render.runtime_files import line_client, shim_source
 from agentpacks.engine.runtime.arguments import FROM_ZERO
 from agentpacks.engine.runtime.events import TOOL_INPUTS
 from agentpacks.targets.cave.wire import bridge
@@ -199,7 +199,7 @@ def _launch(server: Server) -> dict[str, Any]:
 def _extension(config: dict[str, Any]) -> dict[str, bytes]:
     """All in one subfolder: the host would load each file lying directly in `extensions/`."""
     source = Path(__file__).with_name("extension")
-    files = {name: (source / name).read_bytes() for name in ("index.ts", "host.ts")}
+    files = {name: shim_source((source / name).read_bytes()) for name in ("index.ts", "host.ts")}
     files["client.ts"] = line_client()
     table = json.dumps(config, indent=1, ensure_ascii=False) + "\n"
     return {**{f"extensions/packs/{n}": data for n, data in files.items()}, CONFIG: table.encode()}
@@ -209,7 +209,7 @@ def _pointer(workspace: str) -> File:
     path = f"{workspace}/{EXTENSION}"
     root = Path(os.path.relpath(EXTENSION, os.path.dirname(path))).as_posix()
     text = f"// Written by `packs render`.\nexport {{ default }} from {json.dumps(root)}\n"
-    return File(path, text.encode())
+    return File(path, shim_source(text.encode()))
 
 
 def _notes(bundle: Bundle) -> Iterator[str]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from agentpacks.engine.render.bundle import Bundle
 from agentpacks.engine.render.plan import File
+from agentpacks.engine.render.runtime_files import shim_source
 from agentpacks.engine.runtime.events import TOOL_INPUTS
 from agentpacks.targets.claude.site import Site
 from agentpacks.targets.claude.wire.hook import CONTEXT_LIMIT
@@ -108,7 +109,9 @@ class Bindings:
             "hooks/client.js": _source("client.js"),
             "hooks/config.js": f"export default {as_json(config)}",
         }
-        return (File(site.shim + path, text.encode()) for path, text in texts.items())
+        for path, text in texts.items():
+            content = shim_source(text.encode()) if path.endswith(".js") else text.encode()
+            yield File(site.shim + path, content)
 
     def _tool_guards(self) -> Iterator[Json]:
         """A call has one hook, which refuses it on a fault if a guard could have matched it."""

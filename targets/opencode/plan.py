@@ -11,7 +11,7 @@ from agentpacks.engine.model.frontmatter import dump
 from agentpacks.engine.model.types import Command, Server
 from agentpacks.engine.render.bundle import Bundle
 from agentpacks.engine.render.plan import Entry, File, Plan
-from agentpacks.engine.render.runtime_files import line_client
+from agentpacks.engine.render.runtime_files import line_client, shim_source
 from agentpacks.targets.opencode import native
 from agentpacks.targets.opencode.shadows import shadows
 from agentpacks.targets.opencode.wire import bodies
@@ -84,11 +84,15 @@ def settings(bundle: Bundle, commands: dict[str, Any]) -> dict[str, Any]:
 def plugin_files(prefix: str, values: dict[str, Any], entry: str) -> list[File]:
     names = ("bridge.ts", "settings.ts", "v1.ts", "v2.ts", entry)
     return [
-        *(File(f"{prefix}packs/{name}", (_SHIM / name).read_bytes()) for name in names),
+        *(File(f"{prefix}packs/{name}", _shim(name)) for name in names),
         File(f"{prefix}packs/client.ts", line_client()),
         File(f"{prefix}packs/settings.json", _as_json(values)),
-        File(f"{prefix}{TERMINAL}", (_SHIM / "tui.ts").read_bytes()),
+        File(f"{prefix}{TERMINAL}", _shim("tui.ts")),
     ]
+
+
+def _shim(name: str) -> bytes:
+    return shim_source((_SHIM / name).read_bytes())
 
 
 def _as_json(value: Any) -> bytes:
@@ -120,6 +124,6 @@ def _add_plugin(made: Plan, folder: str, values: dict[str, Any]) -> None:
     files = plugin_files(f"{folder}/", values, "plugin.ts")
     text = b"".join(file.content for file in files)
     entry = _ENTRY.format(digest=hashlib.sha256(text).hexdigest()[:12])
-    made.files += [*files, File(f"{folder}/plugins/packs.ts", entry.encode())]
+    made.files += [*files, File(f"{folder}/plugins/packs.ts", shim_source(entry.encode()))]
     if "status" in values["uses"]:  # 2.x finds the file by itself
         made.entries.append(Entry(f"{folder}/tui.json", ("plugin",), f"./{TERMINAL}", "append"))

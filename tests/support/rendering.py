@@ -79,7 +79,7 @@ class Site:
         return [path.read_bytes() for path in sorted(folder.glob("[!.]*"))]
 
     def _bundle(self):
-        packs = [SimpleNamespace(spec=self.spec)]
+        packs = [SimpleNamespace(spec=self.spec, notes=())]
         return SimpleNamespace(scope=self.scope, packs=packs, uses=self.uses)
 
     def _plan_runtime(self, bundle, installed, names):

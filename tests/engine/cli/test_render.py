@@ -146,3 +146,27 @@ def test_watch_renders_each_change_and_outlives_a_mistake(team):
         team.write({"team/pack.yaml": pack, **skill("Look again.")})
         assert prints("updated") and "Look again." in (team.root / RENDERED).read_text()
         watch.send_signal(signal.SIGTERM)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("words", ["check --select ALL", "format --check"])
+def test_a_projects_ruff_leaves_the_runtime_alone(team, words):
+    team.packs("render")
+    command = [sys.executable, "-m", "ruff", *words.split(), "--no-cache", "."]
+    done = subprocess.run(command, cwd=team.root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_every_script_of_a_shim_switches_eslint_off(team):
+    team.write({"api/x": "", "packs.yaml": "packs: {team: {path: team}}\nworkspaces: [api]"})
+    team.packs("render", "--target", "cave,claude,opencode")
+    scripts = list(team.root.rglob("*.[jt]s"))
+    assert len(scripts) > 10
+    assert all(path.read_bytes().startswith(b"/* eslint-disable */") for path in scripts)
+
+
+def test_a_global_init_takes_the_hosts_of_the_project_if_home_has_none(team):
+    team.packs("render")
+    assert team.packs("init", "--global", "--packs", "cavecrew", "--json").json["targets"] == [
+        "claude"
+    ]
