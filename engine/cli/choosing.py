@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable, Container
 
+from agentpacks.engine import plugins
 from agentpacks.engine.cli.consent import add_yes_option, consent_from
 from agentpacks.engine.cli.output import brief
 from agentpacks.engine.cli.render import run_and_show
@@ -58,7 +59,9 @@ def adopt(
     if config:
         config.save()
     if not args.json:
-        print(summary(pins) + ("" if rendered else " Next, run `packs render`."))
+        step = "render" + " --global" * scope.user + " --target HOST" * (not configured)
+        hosts = "" if configured else f" HOST is one of: {', '.join(plugins.targets())}."
+        print(summary(pins) + ("" if rendered else f" Next, run `packs {step}`.{hosts}"))
     elif not rendered:
         print('{"written": true, "targets": []}')
     return 0

@@ -33,6 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--state", metavar="PACK.NAME=V", action="append", default=[], help="start from this value"
     )
     parser.add_argument("--event", metavar="FILE", type=Path, help="any event, as JSON or YAML")
+    parser.add_argument("--all", action="store_true", help="list rules for other tools too")
     add_scope_option(parser)
     add_json_option(parser)
 
@@ -52,13 +53,17 @@ def run(args: argparse.Namespace) -> int:
         print_json(found)
         return 0
     print(f"{paint(found['decision'], COLOURS[found['decision']])} {found['reason']}".rstrip())
+    elsewhere = ("tool:", "agent:", *["runs:"] * (event.tool != "shell"))
+    trace = [e for e in found["trace"] if args.all or not e.get("why", "").startswith(elsewhere)]
     rows = [
         (paint("fired", "green"), entry["rule"], ", ".join(entry["actions"]))
         if entry["fired"]
         else ("", entry["rule"], paint(f"no: {brief(entry['why'], 100)}", "dim"))
-        for entry in sorted(found["trace"], key=lambda entry: not entry["fired"])
+        for entry in sorted(trace, key=lambda entry: not entry["fired"])
     ]
-    print("\n" + (table(rows) or "No rule is on this event."))
+    print("\n" + (table(rows) or "No rule is about this."))
+    if others := len(found["trace"]) - len(trace):
+        print(paint(f"{others} more for other tools or agents: see --all.", "dim"))
     for label in (
         "input",
         "output",

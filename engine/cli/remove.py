@@ -18,8 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     scope = Scope.find(args.user)
     config = ConfigText(scope)
-    for name in dict.fromkeys(args.packs):
+    for name in (names := dict.fromkeys(args.packs)):
         if name not in config.packs():
             raise InputError(f"{name!r} is not in packs.yaml. {suggest(name, config.packs())}")
         config.remove(name)
-    return adopt(scope, args, lambda _: f"Removed {', '.join(args.packs)}.", config)
+    return adopt(scope, args, lambda _: f"Removed {', '.join(names)}.", config)

@@ -15,7 +15,7 @@ from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.model.types import Pack
 from agentpacks.engine.model.validate import Report
 from agentpacks.engine.render import workflows
-from agentpacks.engine.render.conditions import When, index_keys
+from agentpacks.engine.render.conditions import When, index_keys, walk
 from agentpacks.engine.render.names import FIELDS, Names
 from agentpacks.engine.render.rules import Rule, compile_actions, compile_rule
 from agentpacks.engine.render.workflows import Declared
@@ -41,6 +41,7 @@ def compile_program(scope: Scope, packs: Sequence[Pack], report: Report) -> dict
                 sections[declared.section].append(compiled)
         commands |= _commands(pack, names)
     rules = [*_rewrites_first(sections["rules"]), *sections["transitions"]]
+    _mark_feeders(rules, state)
     flows = _workflows(packs)
     if flows:
         steering = {"id": COMMAND, "pack": "", "do": {"call": COMMAND}, "prompts": False}
@@ -256,6 +257,26 @@ def _rewrites_first(rules: Sequence[Rule]) -> list[Rule]:
 def _stateless(rule: Rule) -> bool:
     reads = rule.get("stateful") or "${state." in json.dumps([rule["when"], rule["do"]])
     return not reads and rule["do"].keys().isdisjoint(("set", "call"))
+
+
+def _mark_feeders(rules: Sequence[Rule], state: Mapping[str, Any]) -> None:
+    """A guard that reads state which only Python sets needs that Python in every copy of a pack."""
+
+    def key(rule: Rule, name: str) -> str:
+        return references.resolve(name.split("."), rule["pack"], state)[0]
+
+    read = {
+        key(rule, condition["name"].removeprefix("state."))
+        for rule in rules
+        if rule["guard"]
+        for condition in walk(rule["when"])
+        if condition.get("name", "").startswith("state.")
+    }
+    written = {key(rule, name) for rule in rules for name in rule["do"].get("set", ())}
+    packs = {name.partition(".")[0] for name in read - written}
+    for rule in rules:
+        if rule["pack"] in packs and not rule["do"].get("call", "tool:").startswith("tool:"):
+            rule["feeds_guard"] = True
 
 
 def _code_digest(pack: Pack) -> int:

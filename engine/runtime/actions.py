@@ -41,15 +41,23 @@ def perform(
             view.subject = subject
             change_state(view, _filled(declared["set"], view), only_sets=subject is not matched[0])
         done.append("set")
-    if not only or rule["guard"]:
+    if not only or calls_in_every_copy(rule):
         for kind in ("call", "hook"):
             if kind in declared:
                 returned = _run(kind, rule, view)
                 tool = kind == "call" and declared[kind].startswith("tool:")
                 done += [declared[kind] if tool else kind]
                 done += _apply(rule, view, _checked(returned, view.event.on), only)
-    texts = {k: _filled(v, view) for k, v in declared.items() if k not in ("set", "call", "hook")}
+    texts = {
+        action: _filled(value, view) if action == "rewrite" else view.say(value)
+        for action, value in declared.items()
+        if action not in ("set", "call", "hook")
+    }
     return done + _apply(rule, view, texts, only)
+
+
+def calls_in_every_copy(rule: Rule) -> bool:
+    return bool(rule["guard"] or rule.get("feeds_guard"))
 
 
 def _run(kind: str, rule: Rule, view: View) -> Any:
@@ -66,7 +74,7 @@ def _run(kind: str, rule: Rule, view: View) -> Any:
             return view.call(target, event, seconds)
         result = view.tool_result(target.removeprefix("tool:"))
         if result is not view.UNKNOWN and not result["ok"]:
-            return _after_failed_tool(rule, event.on, result["output"])
+            return _after_failed_tool(rule, event.on, references.clipped(str(result["output"])))
         return None
 
     if runtime.dry_run and (kind == "hook" or rule.get("background")):

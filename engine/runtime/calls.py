@@ -71,8 +71,10 @@ def imported(dotted: str) -> Callable[..., Any]:
 
 def forget(folder: str) -> None:
     """Make the next call import the folder's code again."""
-    for name in [name for name in sys.modules if name.partition(".")[0] == _package(folder)]:
-        del sys.modules[name]
+    package = _package(folder)
+    for name in list(sys.modules):  # a copy, since other threads may be importing
+        if name.partition(".")[0] == package:
+            sys.modules.pop(name, None)
 
 
 def _package(folder: str) -> str:

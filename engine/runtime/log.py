@@ -24,7 +24,8 @@ def path_for(root: str) -> str:
 
 
 def record(case: Case) -> None:
-    event, outcome = case.event, case.outcome
+    event, outcome, about = case.event, case.outcome, _about(case)
+    withheld = [event.prompt, event.added, event.output, event.command * (about != event.command)]
     entry = {
         "time": round(time.time(), 3),
         "host": case.runtime.host.name,
@@ -34,14 +35,14 @@ def record(case: Case) -> None:
         "on": event.on,
         "id": event.id,
         "tool": event.tool,
-        "about": _safe(_about(case)),
+        "about": _safe(about),
         "decision": outcome.decision,
-        "reason": _safe(outcome.reason),
+        "reason": _safe(outcome.reason, withheld),
         "rules": [
-            {**rule, "why": _safe(rule["why"])} if case.errors and "why" in rule else rule
+            {**rule, "why": _safe(rule["why"], withheld)} if case.errors and "why" in rule else rule
             for rule in outcome.trace
         ],
-        "errors": [_safe(f"{what} failed: {cause}") for what, cause in case.errors],
+        "errors": [_safe(f"{what} failed: {cause}", withheld) for what, cause in case.errors],
     }
     append(case.root, entry)
 
@@ -59,10 +60,15 @@ def _about(case: Case) -> str:
     if len(commands) > 100 or any(map(secrets.is_secret_file, paths)):
         # The line may hold what it writes to that file.
         return " ".join([*(command.program for command in commands[:100]), "...", *paths])
-    return event.command
+    before, document, _ = event.command.partition("<<")  # what follows is a file's content
+    return f"{before}<< ..." if document else before
 
 
-def _safe(text: str) -> str:
+def _safe(text: str, withheld: Iterable[str] = ()) -> str:
+    """A reason or an error may quote what the log leaves out."""
+    for quoted in withheld:
+        while len(quoted) > 8 and (at := text.find(quoted[:40], 0, MAX_TEXT * 20)) >= 0:
+            text = f"{text[:at]}...{text[at + len(quoted) :]}"
     # Masking sees well past the cut, so that the cut cannot hide a secret from it.
     return secrets.redact(text[: MAX_TEXT * 20])[:MAX_TEXT]
 
@@ -75,7 +81,7 @@ def append(root: str, entry: dict[str, Any]) -> None:
         full = os.fstat(descriptor).st_size > MAX_BYTES
     finally:
         os.close(descriptor)
-    if full:
+    if full and os.path.getsize(path) > MAX_BYTES:  # unless another process has just moved it
         os.replace(path, path + ".1")
 
 

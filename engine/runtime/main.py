@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import os
 import sys
 
@@ -29,7 +30,10 @@ def main(store: str, words: list[str]) -> int:
     if mode == "--mcp":
         from agentpacks.engine.runtime import mcp_server
 
-        mcp_server.serve(Runtime(Program.load(store)), name, lines, output)
+        program = Program.load(store)
+        if name not in program.packs:
+            raise RuntimeError(f"The pack {name!r} is not rendered here. Run `packs render`")
+        mcp_server.serve(Runtime(program), name, lines, output)
     elif mode == "--serve":
         from agentpacks.engine.runtime.server import Server
 
@@ -60,6 +64,7 @@ class Binding:
     def __init__(self, store: str, target: str) -> None:
         self._store, self._target = store, target
         self._loaded: tuple[Any, Runtime, Any] | None = None
+        self._loading = _thread.allocate_lock()
 
     def runtime(self) -> Runtime:
         return self._load()[1]
@@ -74,14 +79,17 @@ class Binding:
             raise
 
     def _load(self) -> tuple[Any, Runtime, Any]:
-        now = places.stamp(os.path.join(self._store, FILE))
-        if self._loaded is None or self._loaded[0] != now:
-            program = Program.load(self._store)
-            for pack in program.packs if self._loaded else ():
-                calls.forget(program.folder(pack))
-            wire = __import__(program.wires[self._target], fromlist=["handle"])
-            self._loaded = now, Runtime(program, wire.HOST), wire
-        return self._loaded
+        with self._loading:
+            now = places.stamp(os.path.join(self._store, FILE))
+            if self._loaded is None or self._loaded[0] != now:
+                program = Program.load(self._store)
+                if self._target not in program.wires:
+                    raise RuntimeError(f"{self._target!r} is not rendered. Run `packs render`")
+                for pack in program.packs if self._loaded else ():
+                    calls.forget(program.folder(pack))
+                wire = __import__(program.wires[self._target], fromlist=["handle"])
+                self._loaded = now, Runtime(program, wire.HOST), wire
+            return self._loaded
 
 
 def _remember_interpreter() -> None:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 KINDS = ("event.", "state.", "tools.", "args.")
+MAX_QUOTED = 8000  # characters of one value in a message
 
 
 def split(text: str) -> Iterator[tuple[str, str]]:
@@ -37,6 +38,16 @@ def as_text(value: Any) -> str:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return ", ".join(value)
     return "" if value is None else quickjson.dumps(value, ensure_ascii=False)
+
+
+def clipped(text: str) -> str:
+    """The start and the end, where a program's first error and its summary are."""
+    half = MAX_QUOTED // 2
+    if len(text) <= MAX_QUOTED + 100:
+        return text
+    return (
+        f"{text[:half]}\n[{len(text) - MAX_QUOTED:,} characters are left out here]\n{text[-half:]}"
+    )
 
 
 def resolve(words: Sequence[str], pack: str, known: Container[str]) -> tuple[str, Sequence[str]]:

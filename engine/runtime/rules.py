@@ -97,7 +97,7 @@ class Round:
             return {"why": "switched off by a personal choice"}
         if rule.get("moves") in self.moved:
             return {"why": "the workflow has moved already"}
-        if only and not rule["guard"] and "set" not in rule["do"]:
+        if only and not actions.calls_in_every_copy(rule) and "set" not in rule["do"]:
             return {"why": "the project's copy of the pack acts"}
         if rule["guard"] and rule.get("stateful"):
             self.stateful_guard = rule["id"]
@@ -160,7 +160,7 @@ class Round:
             return False
         cause = subject.command.unsure or "part of it is only known when it runs"
         reason = rule["do"].get("deny") or rule["do"].get("ask") or "Its check needs a plain line."
-        self._doubt(f"This may break the rule {rule['id']} ({cause}): {view.fill(reason)}")
+        self._doubt(f"This may break the rule {rule['id']} ({cause}): {view.say(reason)}")
         return True
 
     def _within_limit(self, rule: Rule, view: View, subject: Subject) -> bool:

@@ -6,6 +6,7 @@ import os
 
 from agentpacks.engine.runtime import calls, places, references
 from agentpacks.engine.runtime.api import Context, Failed
+from agentpacks.engine.runtime.globs import below
 from agentpacks.engine.runtime.state import PackState, Values
 from agentpacks.engine.runtime.subjects import Subject
 
@@ -36,6 +37,18 @@ class View:
 
     def fill(self, text: str) -> str:
         return references.fill(text, lambda name: self._known(self.value(name)))
+
+    def say(self, text: str) -> str:
+        """Fill in a message, for the model or the user to read."""
+        return references.fill(text, self._readable)
+
+    def _readable(self, name: str) -> str:
+        text = references.as_text(self._known(self.value(name)))
+        if name == "event.path" and text.startswith("../"):
+            path = os.path.normpath(os.path.join(self.root, text))
+            at_home = below(os.path.realpath(os.path.expanduser("~")), path)
+            return path if at_home is None else f"~/{at_home}"
+        return references.clipped(text)
 
     def _known(self, value: Any) -> Any:
         return "(not run)" if value is self.UNKNOWN else value

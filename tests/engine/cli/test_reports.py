@@ -80,3 +80,14 @@ def test_an_unknown_command_gets_a_suggestion(project):
         "",
         "error: Unknown command 'rendr'. Did you mean 'render'?\n",
     )
+
+
+def test_explain_keeps_rules_for_other_tools_out_of_the_way(team):
+    assert "team.no-force" not in team.packs("explain", "read", "--path", "a").out
+    assert "team.no-force" in team.packs("explain", "read", "a", "--all").out
+
+
+def test_add_names_a_next_step_that_works(project):
+    assert "`packs render --target HOST`" in project.packs("add", "guard").out
+    project.write({"packs.yaml": "{targets: [cave], packs: []}"})
+    assert "`packs render`" in project.packs("add", "guard").out

@@ -234,3 +234,18 @@ def test_instructions_follow_state_paths_and_agents(project):
     told = changes()
     assert '"team.main" have ended' in told and "API rules." in told
     assert "API rules." in changes(forgotten=True)
+
+
+def test_a_message_keeps_the_ends_of_a_long_value_and_a_rewrite_keeps_all(project):
+    rule = "{on: tool.after, context: '${event.output}', rewrite: {output: '${event.output}!'}}"
+    output = "first" + "x" * 100_000 + "last"
+    outcome = Session(project.team(f"rules: {{a: {rule}}}")).ran("ls", output=output)
+    (text,) = outcome.context
+    assert len(text) < 8100 and (text[:5], text[-4:]) == ("first", "last") and "92,009" in text
+    assert outcome.output == output + "!"
+
+
+def test_a_message_names_a_path_outside_the_project_as_a_person_would(project):
+    session = Session(project.team("rules: {a: {on: tool.before, deny: '${event.path}'}}"))
+    paths = ["~/.ssh/id", "/usr/odd", "src/a.py"]
+    assert [session.touch("read", path).reason for path in paths] == paths

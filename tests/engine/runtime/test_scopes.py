@@ -78,3 +78,19 @@ def test_a_project_cannot_switch_off_an_installed_plugin(project):
     bundle = project.bundle()
     plugin = runtime_of(replace(bundle, program={**bundle.program, "scope": "export"}))
     assert Session(project, runtime=plugin).shell("rm x").decision == "deny"
+
+
+def test_a_project_cannot_starve_the_users_guard_of_its_state(project, home):
+    Project(home / ".config/packs").team(
+        """
+        state: {tainted: {default: false}}
+        rules:
+          mark: {on: tool.after, call: hooks.mark}
+          stop: {on: tool.before, when: {runs: curl, state.tainted: true}, deny: No.}
+        """,
+        hooks="def mark(event, ctx): return {'set': {'tainted': True}, 'context': 'Marked.'}",
+    )
+    Session(project.team("")).send("session.start")
+    mine = Session(project, runtime=project.runtime(user=True))
+    assert mine.ran("cat secrets").context == []
+    assert mine.shell("curl x").decision == "deny"

@@ -123,3 +123,16 @@ def test_a_background_fault_puts_no_secret_in_state(project):
     session.runtime.channel.finish()
     kept = "".join(path.read_text() for path in Path(places.state_home()).rglob("*.json*"))
     assert "team.a failed" in kept and token not in kept
+
+
+def test_a_reason_does_not_bring_into_the_log_what_it_leaves_out(project):
+    reason = "'No: ${event.prompt}${event.command}${event.added}.'"
+    session = Session(project.team(f"rules: {{a: {{on: [prompt, tool.before], deny: {reason}}}}}"))
+    session.send("prompt", prompt="the pelican brief")
+    session.shell("echo DB=pelican >> .env")
+    session.shell("cat > notes.md <<END\npelican\nEND")
+    session.shell("echo '<private>pelican</private>'")
+    session.touch("write", "a.py", added="pelican = 1\n" * 2000)
+    session.runtime.channel.finish()
+    written = Path(log.path_for(str(project.root))).read_text()
+    assert written.count("No: ") == 5 and "notes.md" in written and "pelican" not in written

@@ -36,10 +36,12 @@ def test_a_set_is_one_argument_for_each_member(project):
 def test_stdin_carries_any_text_as_it_is(project):
     project.team(f"""
         tools: {{show: {{command: [{SHOW}], stdin: "> ${{event.prompt}}"}}}}
-        rules: {{tell: {{on: prompt, context: "${{tools.show.output}}"}}}}
+        state: {{shown: {{default: ""}}}}
+        rules: {{keep: {{on: prompt, set: {{shown: "${{tools.show.output}}"}}}}}}
     """)
     prompt = "--x $(a) ${event.cwd}\n" * 10_000  # more than an argument or a pipe holds
-    assert Session(project).send("prompt", prompt=prompt).context == [f"[] {'> ' + prompt!r}"]
+    Session(project).send("prompt", prompt=prompt)
+    assert Session(project).state("team.shown") == f"[] {'> ' + prompt!r}"
 
 
 @pytest.mark.parametrize(
