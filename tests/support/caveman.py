@@ -17,6 +17,8 @@ ERROR_LINE = re.compile(
     r"(?:error|warning)[:\[]|^npm (?:error|warn)|ERROR|WARN|FAIL|Failed|not ok|panicked|Traceback"
     r"|[a-z](?:Error|Warning)\b|✕|^E  |^\s+at |, want |\*\*\*|\d+ (?:failed|failing|passed|passing)"
 )
+# A test that passes may have any of those words in its name.
+PASSING_TEST = re.compile(r" PASSED\b|\.\.\. ok$|^ *(?:✓|--- PASS:|=== RUN|ok \d)|\.py \.+ ")
 
 
 class State(dict):
@@ -72,4 +74,6 @@ def recorded(path):
 
 def error_lines(output):
     lines = re.split(r"[\r\n]", re.sub(r"\x1b\[[\d;]*m", "", output))
-    return [line.rstrip() for line in lines if ERROR_LINE.search(line)]
+    return [
+        line.rstrip() for line in lines if ERROR_LINE.search(line) and not PASSING_TEST.search(line)
+    ]

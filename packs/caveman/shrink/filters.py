@@ -10,13 +10,13 @@ from agentpacks.engine.runtime.shell import Pattern, scan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Callable, Iterator, Mapping
     from typing import Any
 
     from agentpacks.engine.runtime.shell import Command
 
 PASSED = "passing tests"
-KEYS = ("runs", "uses", "passed", "drop", "keep", "whole")
+KEYS = ("runs", "always", "uses", "passed", "drop", "keep", "whole")
 _pattern = cache(Pattern)
 
 
@@ -25,20 +25,21 @@ class Noise:
 
     def __init__(self, filters: Mapping[str, Any], names: list[str]) -> None:
         self.labels: dict[str, str] = {}  # by group name
-        self.reports: dict[str, str] = {}  # by group name: what ends the report
+        self.report_ends: dict[str, Callable[[str, int, int], object]] = {}  # by group name
         starts: list[str] = []
         noise: list[str] = []
         for spec in _with_those_used(filters, names).values():
             if "keep" in spec:
                 group = f"report{len(starts)}"
-                self.reports[group] = _either(spec["keep"].get("until", "(?!)"))
+                until = _either(spec["keep"].get("until", "(?!)"))
+                self.report_ends[group] = re.compile(until, re.MULTILINE).match
                 starts.append(f"(?P<{group}>{_either(spec['keep']['from'])})")
             for label, patterns in {PASSED: spec.get("passed"), **spec.get("drop", {})}.items():
                 if patterns:
                     group = f"noise{len(noise)}"
                     self.labels[group] = label
                     noise.append(f"(?P<{group}>{_either(patterns)})")
-        self.match = re.compile("|".join(starts + noise) or "(?!)").match
+        self.match = re.compile("|".join(starts + noise) or "(?!)", re.MULTILINE).match
 
 
 def noise_of(line: str, filters: Mapping[str, Any]) -> Noise | None:
@@ -48,7 +49,7 @@ def noise_of(line: str, filters: Mapping[str, Any]) -> Noise | None:
     if any(filters[name].get("whole") for name in names) or any(map(_prints_a_file, commands)):
         return None
     try:
-        return Noise(filters, names)
+        return Noise(filters, [*(name for name in filters if filters[name].get("always")), *names])
     except (re.error, KeyError, TypeError, AttributeError):
         check(filters)  # names the filter at fault
         raise
@@ -61,7 +62,7 @@ def check(filters: Mapping[str, Any]) -> None:
                 raise ValueError(f"{min(unknown)!r} is not one of {', '.join(KEYS)}")
             if missing := set(_listed(spec.get("uses"))) - set(filters):
                 raise ValueError(f"it uses {min(missing)!r}, and there is no such filter")
-            for words in _listed(spec["runs"]):
+            for words in _listed(spec.get("runs") if spec.get("always") else spec["runs"]):
                 Pattern(words)
             Noise({name: {**spec, "uses": []}}, [name])
         except KeyError as key:

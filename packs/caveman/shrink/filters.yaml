@@ -1,10 +1,4 @@
-# What counts as noise, by command. Each pattern is matched at the start of a line, colours removed.
-#   runs     the commands that the filter is for
-#   uses     filters for the programs that those commands start
-#   passed   lines that the tool marks as a passing test
-#   drop     other noise, by the name that the note gives it. A line that names a fault stays
-#   keep     {from, until}: a report in which every line stays
-#   whole    the output is what was asked for, so a line that runs this is never shrunk
+# What counts as noise, by command. The keys are in docs/packs/caveman.md, under "Adding a filter".
 
 content:
   whole: true
@@ -12,59 +6,95 @@ content:
     zcat, base64, jq, yq, diff, cmp, comm, grep, egrep, fgrep, zgrep, rg, ag, ack, find, fd, ls,
     tree, curl, sqlite3, psql, mysql, git diff, git show, git log, git grep, git blame,
     git cat-file, git stash show, git format-patch, git range-diff, gh, npm diff, svn diff, hg diff,
-    make -n, make --dry-run, make -p, ninja -n, ninja -t]
+    make -n, make --dry-run, make -p, ninja -n, ninja -t, wget -O, printf, column, paste, join, rev, fold,
+    iconv, bzcat, xzcat, pdftotext, man]
+
+diffs:
+  always: true
+  keep: {from: '@@ -\d+(?:,\d+)? \+\d', until: '[^-+ @\\]'}
 
 pytest:
   runs: [pytest, py.test]
   passed:
     - '[^\s:]+::[^\s\[]+(?:\[.*\])?(?: <- \S+)? PASSED *(?:\[ *[\d/]+%?\])?$'
+    - 'PASSED *(?:\[ *[\d/]+%?\])?$'
     - '(?:\[gw\d+\] (?:\[ *\d+%\] )?)?PASSED [^\s:]+::[^\s\[]+(?:\[.*\])? ?$'
     - '(?:\S+\.\w+ )?\.+ *(?:\[ *[\d/]+%?\])?$'
   drop:
     progress:
       - '=+ test session starts =+$|(?:platform \w+ -- |cachedir: |plugins: |hypothesis profile )'
-      - '(?:rootdir|configfile|testpaths): |[^\s:]+::\S+ $'
+      - '(?:rootdir|configfile|testpaths): |(?:\S+\.\w+ )?[.sx]+ +\[ *[\d/]+%?\]$'
+      # A test's name stays if what follows is its output, or its crash.
+      - '[^\s:]+::[^\s\[]+(?:\[.*\])? $(?=\n(?:\[gw\d|[^\s:]+::|PASSED))'
   keep:
     from: '=+ (?:FAILURES|ERRORS|XFAILURES|PASSES|warnings summary) '
-    until: '=+ (?:short test summary info|test session starts) '
+    until: '(?<!-\n)=+ (?:short test summary info|test session starts) '  # not captured output
 
 unittest:
-  runs: [unittest, nose2, manage.py test]
+  runs: [unittest, nose2, manage.py test, python manage.py test, python3 manage.py test]
   passed: ['\S.* \.\.\. ok$', '\.+$']
+  drop:
+    progress: ['\w+ \([\w.]+\)$(?=\n.* \.\.\. ok$)']  # the name, above the test's docstring
   keep: {from: '={70}$', until: 'Ran \d+ tests? in '}
 
 pip:
   runs: [pip, pip3, pipx]
+  uses: [setuptools]
   drop:
     downloads:
-      - ' *(?:Collecting|Downloading|Using cached|Obtaining|Processing|Looking in \w+:) '
+      # Exact, since `uv run` and `make` also start programs that say "Processing order 7".
+      - ' *(?:Collecting \S+|(?:Obtaining|Processing) [^\s/]*/\S+)(?:$| @ | \(from )'
+      - ' *(?:Downloading|Using cached) \S+\.(?:whl|gz|zip|metadata)(?: \(|$)'
+      - ' *(?:Looking in \w+:|Obtaining dependency information for|Using pip \S+ from) '
       - ' *(?:[━╸╺]+|\|[█▏▎▍▌▋▊▉ ]+\|) *[\d.]+'
     install steps:
       - ' *(?:Requirement already satisfied|Installing collected packages|Attempting uninstall): '
       - ' *(?:Found existing installation:|Uninstalling|Successfully uninstalled) '
       - ' *(?:Building wheels for collected packages:|Created wheel for|Stored in directory:) '
+      - ' +(?:Running command|Removing file or directory) '
       - ' +(?:Installing|Getting|Preparing|Checking|Building) .*(?:started|done''?)$'
   keep: {from: ' *(?:error: |× )', until: '(?:Collecting|Installing collected|Successfully) '}
+
+setuptools:
+  runs: [setup.py, python setup.py, python3 setup.py, pyproject-build, build]
+  uses: [compilers]
+  drop:
+    build steps:
+      - ' *running (?:[bs]dist|build|install|egg_info|dist_info|editable_wheel|develop|check)\w*$'
+      - ' *(?:creating|removing|writing|installing to|[Cc]opying) .*(?:build/|-info\b|\.whl)'
+      - ' *(?:adding(?: license file)?|reading manifest \w+) ''\S+''$'
+
+conda:
+  runs: [conda install, conda create, conda update, conda env create, mamba install, mamba create,
+    micromamba install, micromamba create]
+  drop:
+    install steps: ['  [+=] \S+ +\d\S* +\S+ +\S+ +\w+$', '(?:Unl|L)inking \S+$', '─+$']
+    progress: ['\w.*  (?:[✔⧖] Starting|✔ Done \(.*\))$']
 
 python-runners:
   runs: [tox, nox, uv, poetry, pdm, hatch, pipenv, coverage]
   uses: [pytest, unittest, pip]
   drop:
-    install steps: [' [+-] [\w.-]+==\S+$', '  [-•] (?:Installing|Updating|Downloading) \S+ \(']
+    downloads: [' ?Download(?:ing|ed) [\w.-]+(?: \([\d.]+\w+\))?$']
+    install steps:
+      - ' [+-] [\w.-]+==\S+$| +Buil(?:ding|t) [\w.-]+(?:==| @ )\S+$'
+      - '  [-•] (?:Installing|Updating|Downloading) \S+ \([^()]*\)$'
 
 javascript-tests:
   runs: [jest, vitest, mocha, ava, playwright test, node --test]
   uses: [tap]
-  passed: [' *[✓✔√] ', ' ?PASS +\S+(?: \([\d.]+ ?m?s\))?$']
+  passed: [' *[✓✔√] (?!built in |Compiled )', ' ?PASS +\S+(?: \([\d.]+ ?m?s\))?$']
   keep:
     from: ' +● |  \d+ failing$|⎯+ (?:Failed|Unhandled) |✖ failing tests:'
     until: ' ?PASS +\S+\.\w+|Test Suites: | Test Files '
 
 tap:
   runs: [tap, tape, prove, bats]
-  passed: [' *ok \d+(?: [^#]*)?$', ' *# Subtest: ']
+  passed: [' *ok \d+(?: [^#\n]*)?$', ' *# Subtest: .*(?=\n *(?:# Subtest: |(?:not )?ok \d))']
   drop:
-    progress: ['TAP version \d+$', ' *1\.\.\d+$', ' +(?:---|\.\.\.|duration_ms: [\d.]+|type: ''\w+'')$']
+    progress:
+      - 'TAP version \d+$| *1\.\.\d+$| +(?:---|\.\.\.|duration_ms: [\d.]+|type: ''\w+'')$'
+      - '# .*(?=(?:\nok \d.*)+\n(?:# |\n))'  # the name of a group that passed whole
   keep: {from: ' *not ok\b', until: ' +\.\.\.$| *ok \d+'}
 
 npm:
@@ -78,6 +108,12 @@ npm:
       - '\[\d/\d\] \w+ (?:fresh )?\w+\.\.\.$'
       - '\d+ packages? (?:is|are) looking for funding|  run `npm fund` for details'
 
+yarn:
+  runs: [yarn add, yarn upgrade]
+  drop:
+    install steps: ['[├└]─ \S+@\d\S*$']
+  keep: {from: 'info Direct dependencies$', until: '[^├└]'}
+
 cargo:
   runs: [cargo]
   passed: ['test \S.* \.\.\. ok$', ' +PASS \[ *[\d.]+s\] ', '\.+(?: \d+/\d+)?$']
@@ -85,21 +121,31 @@ cargo:
     build steps:
       - ' +(?:Compiling|Checking|Fresh|Documenting|Downloaded|Downloading|Adding) \S+ v\d'
       - ' +(?:Downloading crates|Updating \S+ index|Locking \d+ package|Blocking waiting|Building \[)'
+    progress: ['running \d+ tests?$']
   keep: {from: 'failures:$', until: 'test result: '}
 
 go:
   runs: [go, gotestsum]
-  passed: ['=== (?:RUN|PAUSE|CONT) ', ' *--- PASS: ', 'PASS$']
+  passed:
+    - ' *--- PASS: |PASS$'
+    # A test's name stays if what follows is its output, or its crash.
+    - '=== (?:RUN|PAUSE|CONT|NAME) .*(?=\n(?:=== | *--- [A-Z]+: ))'
   drop:
     downloads: ['go: downloading ']
     progress: ['\? +\t\S+\t\[no test files\]$']
 
-make:
-  runs: [make, gmake, cmake, ninja, meson, configure, just]
-  uses: [pytest, unittest, pip, npm, cargo, go, ctest]
+compilers:
+  runs: []
   drop:
     build steps:
-      - '(?:libtool: \w+: +)?(?:ccache )?(?:\S*[/-])?(?:cc|gcc|g\+\+|c\+\+|clang(?:\+\+)?)(?:-\d+)? +\S'
+      # A command stays if the linker or make objects to it at once.
+      - '(?:libtool: \w+: +|  )?(?:ccache )?(?:\S*[/-])?(?:cc|gcc|g\+\+|c\+\+|clang(?:\+\+)?)(?:-\d+)? +(?!version |\()\S.*$(?!\n\S*(?:ld: |make\S*: \*\*\*))'
+
+make:
+  runs: [make, gmake, cmake, ninja, meson, configure, just]
+  uses: [compilers, pytest, unittest, pip, npm, cargo, go, ctest]
+  drop:
+    build steps:
       - '(?:\S*[/-])?(?:ar +-?[a-z]+|ranlib) +\S+\.a\b| +(?:CC|CXX|CCLD|CXXLD|LD|AR|AS|GEN) +\S+$'
       - '\[ *(?:\d+%|\d+/\d+)\] (?:Building|Built target|Linking|Generating|Compiling) '
       - '(?:Scanning|Consolidate compiler generated) dependencies of target '
@@ -108,7 +154,7 @@ make:
     checks:
       - '-- (?:Detecting|Check for working|Looking for|Performing Test|The \w+ compiler ident)'
       - '-- (?:Configuring done|Generating done|Installing: |Up-to-date: )'
-      - 'checking .*\.\.\. (?!no$)\S'
+      - '[Cc]hecking .*\.\.\. (?![Nn]o\.?$)\S'
   # Ninja prints the command that failed on the next line.
   keep: {from: 'FAILED: ', until: '\[\d+/\d+\] '}
 
@@ -131,6 +177,9 @@ gradle:
   passed: ['\S+ > .* PASSED$']
   drop:
     build steps: ['> Task \S+(?: (?:UP-TO-DATE|NO-SOURCE|FROM-CACHE|SKIPPED))?$', 'Download https?:']
+    notices:
+      - 'Starting a Gradle Daemon|To honour the JVM settings |Daemon will be stopped at the end '
+      - 'Consider enabling configuration cache |For more details see \S+/release-notes'
   keep: {from: 'FAILURE: ', until: 'BUILD '}
 
 apt:
@@ -147,4 +196,4 @@ git:
   drop:
     progress:
       - '(?:remote: )?(?:Enumerating|Counting|Compressing|Receiving|Writing|Unpacking) objects: '
-      - '(?:remote: )?(?:Resolving deltas|Updating files): '
+      - '(?:remote: )?(?:Resolving deltas|Updating files): |(?:remote: )?Total \d+ \(delta '

@@ -15,16 +15,21 @@ if TYPE_CHECKING:
     from .filters import Noise
 
 MAX_NOISE_LINE = 8000  # a longer line is kept unread, which bounds what any pattern can cost
+LOOKAHEAD = 2000  # characters past its line that a pattern can see
 MAX_SUMMARY = 200
 MIN_REPEATS = 4
 _ESCAPE = r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\([AB0]|[78=>])"
+_METER = r"\d(?:%|/\d| ?[kKMG]i?B)|[⠀-⣿█━]"
 # A whole word, so not `-Werror`, `error.c` or `thiserror`; and not a count of none.
 _FAULT = (
     r"(?<![\w./=-])(?:\w*(?:error|exception|warning)s?(?=:)|err(?:ors?)?|warn(?:ings?)?|fatal"
     r"|fail(?:ed|ures?|ing)?|panic(?:ked)?|traceback|exception|deprecated|denied|yanked|cannot"
-    r"|not found|timed out)(?![\w/=-]|\.\w|: 0\b| v\d)"
+    r"|not found|could not|unable to|timed out|killed|aborted|terminated|refused|fault|core dumped"
+    r"|no such|no space)(?![\w/=-]|\.\w|: 0\b| v\d)"
 )
-_FAULT_HINT = r"err|warn|fa[it]|panic|traceb|except|deprec|denied|yank|not|timed"
+_FAULT_HINT = r"err|warn|fa[itu]|panic|traceb|except|de[pn]|yank|no[t ]|unab|timed|ed\b"
+# Words alone: not a stack frame, a line of code or a message with a value.
+_SUITE_NAME = r" *(?!at |File )[^\W\d_](?!.*(?::\d|: |[;,{]$))"
 
 
 def without_noise(text: str, noise: Noise) -> tuple[str, Counter[str]]:
@@ -32,16 +37,13 @@ def without_noise(text: str, noise: Noise) -> tuple[str, Counter[str]]:
     dropped: Counter[str] = Counter()
     if "\x1b" in text:
         text = re.sub(_ESCAPE, "", text)
-    lines = text.rstrip().split("\n")
     if "\r" in text:
-        lines = list(_as_displayed(lines, dropped))
-    # Whatever it looks like, a short last line may be the only summary.
-    last = [lines.pop()] if len(lines[-1]) <= MAX_SUMMARY else []
-    kept = [*_without_repeats(_judged(lines, noise, dropped), dropped), *last]
+        text = "\n".join(_as_displayed(text.split("\n"), dropped))
+    kept = _without_repeats(_judged(text.rstrip(), noise, dropped), dropped)
     return "\n".join(kept).strip("\n") + "\n", dropped
 
 
-def names_a_fault(line: str) -> bool:
+def _names_a_fault(line: str) -> bool:
     line = line.lower()
     return bool(re.search(_FAULT_HINT, line) and re.search(_FAULT, line))
 
@@ -51,44 +53,47 @@ def _as_displayed(lines: Iterable[str], dropped: Counter[str]) -> Iterator[str]:
     for line in lines:
         *drawn_over, final = line.rstrip("\r").split("\r")
         for part in filter(str.strip, drawn_over):
-            if re.search(r"\d(?:%|/\d| ?[kKMG]i?B)|[⠀-⣿█━]", part) and not names_a_fault(part):
+            if re.search(_METER, part) and not _names_a_fault(part):
                 dropped["progress"] += 1
             else:
                 yield part
         yield final
 
 
-def _judged(lines: list[str], noise: Noise, dropped: Counter[str]) -> list[tuple[str, bool]]:
+def _judged(text: str, noise: Noise, dropped: Counter[str]) -> list[tuple[str, bool]]:
     """The lines to keep, each with whether it is part of a report."""
     kept: list[tuple[str, bool]] = []
-    report_end, after_noise = None, False
+    lines = text.split("\n")
+    # Whatever it looks like, a short last line may be the only summary.
+    last = [(lines.pop(), True)] if len(lines[-1]) <= MAX_SUMMARY else []
+    report_end, after_noise, end = None, False, -1
     for line in lines:
+        start, end = end + 1, end + 1 + len(line)
         short = len(line) <= MAX_NOISE_LINE
-        if report_end and not (short and report_end.match(line)):
+        if report_end and not (short and report_end(text, start, end)):
             kept.append((line, True))
             continue
-        found = noise.match(line) if short else None
-        group = (found and found.lastgroup) or ""
-        report_end = re.compile(noise.reports[group]) if group in noise.reports else None
-        label = noise.labels.get(group)
-        if label and (label == PASSED or not names_a_fault(line)):
+        found = noise.match(text, start, end + LOOKAHEAD) if short else None
+        group = (found and found.end() <= end and found.lastgroup) or ""
+        report_end, label = noise.report_ends.get(group), noise.labels.get(group)
+        if label and (label == PASSED or not _names_a_fault(line)):
             dropped[label] += 1
             if label == PASSED and not after_noise:
-                dropped[label] += _drop_headings(kept, line)
+                dropped[label] += _drop_suite_names(kept, line)
             after_noise = True
         elif line or not (after_noise and kept and not kept[-1][0]):
             after_noise = False
             kept.append((line, False))
-    return kept
+    return kept + last
 
 
-def _drop_headings(kept: list[tuple[str, bool]], test: str) -> int:
+def _drop_suite_names(kept: list[tuple[str, bool]], test: str) -> int:
     """Runners print a suite's name straight above its first test, two columns to the left."""
     count = 0
     for column in range(_indent(test) - 2, 0, -2):
         line, in_report = kept[-1] if kept else ("", True)
-        is_name = _indent(line) == column and line[column : column + 1].isalpha()
-        if in_report or not is_name or names_a_fault(line):
+        is_name = _indent(line) == column and re.match(_SUITE_NAME, line[:MAX_SUMMARY])
+        if in_report or not is_name or _names_a_fault(line):
             break
         kept.pop()
         count += 1

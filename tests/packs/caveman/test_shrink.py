@@ -84,6 +84,70 @@ def test_a_failure_report_keeps_even_lines_that_look_like_noise(ctx):
     assert report in shrunk("pytest", PASSES + report + "=== 1 failed ===\n", ctx)
 
 
+GO_PASSES = "=== RUN   TestA\n--- PASS: TestA (0.00s)\n" * 20
+
+
+@pytest.mark.parametrize(
+    ("command", "noise", "whole"),
+    [
+        ("go test -v", GO_PASSES, "=== RUN   TestExits\nFAIL\tshop\t0.005s\n"),
+        ("pytest -vs", PASSES, "a.py::test_exits \nbye\n"),
+        ("pytest", PASSES, "a.py ..F.s   [ 50%]\n"),
+        (
+            "pytest",
+            PASSES,
+            "= FAILURES =\n--- Captured stdout call ---\n= test session starts =\n" + PASSES,
+        ),
+        ("tape t.js", "# fine\nok 1 equal\n" * 30, "# totals\nnot ok 2 equal\n"),
+        ("node --test", "# Subtest: a\nok 1 - a\n" * 30, "# Subtest: hangs\nTerminated\n"),
+        ("make", "cc -c -o a.o a.c\n" * 30, "cc -o app a.o -lx\n/usr/bin/ld: cannot find -lx\n"),
+        ("make", "cc -c -o a.o a.c\n" * 30, "checking for z... Segmentation fault\n"),
+        ("make", "cc -c -o a.o a.c\n" * 30, "gcc (Debian 12.2.0) 12.2.0\n"),
+        ("uv run job.py", " + idna==3.7\n" * 30, "Processing order 7\nremoving user ann\n"),
+        ("npm run build", "  ✓ adds\n" * 30, "✓ built in 1.2s\n"),
+        ("npm run changes", "  ✓ adds\n" * 30, "@@ -1,9 +1,9 @@\n ✓ a\n" + "+ the same line\n" * 9),
+    ],
+)
+def test_what_only_resembles_noise_or_names_the_culprit_stays(command, noise, whole, ctx):
+    assert shrunk(command, f"{noise}{whole}end\n", ctx).startswith(f"{whole}end\n[Lines left out")
+
+
+def test_a_stack_frame_is_not_taken_for_a_suites_name(ctx):
+    trace = "Error: logged\n    at run (a.js:1:2)\n"
+    text = "  cart\n    total\n      ✓ adds\n" + trace + "      ✓ adds\n" * 30 + "31 passing\n"
+    assert shrunk("mocha", text, ctx).startswith(trace + "31 passing\n")
+
+
+@pytest.mark.parametrize(
+    ("command", "noise"),
+    [
+        ("pytest", "tests/test_a.py ..s..x.   [ 10%]\n"),
+        ("pytest -n2 -v", "a.py::test_a[x y] \n[gw0] [ 10%] PASSED a.py::test_a[x y] \n"),
+        ("python manage.py test", "test_a (shop.Cart.test_a)\nIt starts empty. ... ok\n"),
+        ("pip install -v .", "  copying src/a.py -> build/lib/a.py\n  running build_ext\n"),
+        ("uv sync", " Downloaded pygments\n   Building shop @ file:///shop\n + idna==3.7\n"),
+        ("poetry install", "  - Installing idna (3.7)\n"),
+        ("yarn add express", "[1/4] Resolving packages...\n├─ accepts@1.3.8\n"),
+        ("pnpm install", "Progress: resolved 82, reused 0, downloaded 82, added 82\n"),
+        ("vitest run", " ✓ src/a.test.ts (4 tests) 12ms\n"),
+        ("./gradlew test", "> Task :classes UP-TO-DATE\nCartTest > adds PASSED\n"),
+        (
+            "git clone --progress x",
+            "Receiving objects:   9% (9/99)\rResolving deltas: 100% (3/3)\n",
+        ),
+        ("mamba install zlib", "  + zlib   1.3.1  hb9d3cd8_2  conda-forge   92kB\n"),
+    ],
+)
+def test_a_tools_chatter_goes(command, noise, ctx):
+    assert shrunk(command, noise * 30 + "end\n", ctx).startswith("end\n[Lines left out")
+
+
+def test_a_pattern_sees_the_lines_below_but_cannot_run_into_them(ctx):
+    ctx.data["filters"] = {"ours": {"runs": "bake", "drop": {"layers": "[^:]+ cached$"}}}
+    text = "kept\n" + "layer cached\n" * 30 + "done: 1\n"
+    assert shrunk("bake", text, ctx).startswith("kept\n")
+
+
 def test_a_teams_filter_cannot_drop_a_fault(ctx):
     ctx.data["filters"] = {"ours": {"runs": "bake", "drop": {"steps": "step "}}}
     text = "".join(f"step {n}\n" for n in range(99)) + "step 99 FAILED\nstep KeyError: x\ndone\n"
