@@ -27,7 +27,7 @@ instructions:
     agents: false
     when: &active {not: {state.level: "off"}}
     text: |-
-      Caveman mode: keep chat replies short, and lose no technical content.
+      Caveman mode: keep chat replies short, every turn. Cut words, never technical content or work.
       - Answer first. Keep code, identifiers, paths, commands, error text, numbers and units exact.
       - Keep every negation and limiting word (not, only, unless).
       - Use the user's language, with its particles. No invented abbreviations, arrows or mock broken grammar. Never mention this style.
@@ -39,6 +39,7 @@ instructions:
     when: {state.level: lite}
     text: >-
       Level lite: whole, grammatical sentences. Cut greetings, padding and hedges.
+      Like: "The cache key omits the locale. Add it in `key_for`."
   full:
     style: true
     agents: false
@@ -90,10 +91,10 @@ skills:
     file: prompts/review.md
     hint: "[branch, commit or path]"
   caveman-compress:
-    description: Shorten a prose file in place, with a backup
+    description: &compress Shorten a prose file in place, with a backup
     file: prompts/compress.md.j2
   caveman-help:
-    description: Caveman's levels, commands and settings
+    description: &help Caveman's levels, commands and settings
     file: prompts/help.md
     hidden: true
 
@@ -108,12 +109,12 @@ commands:
     hint: "[--all] [--since 7d]"
     call: stats
   caveman-compress:
-    description: Shorten a prose file in place, with a backup
+    description: *compress
     hint: FILE
     aliases: ["caveman:compress"]
     call: compress.flow.command
   caveman-help:
-    description: Caveman's levels, commands and settings
+    description: *help
     call: mode.card
 
 tools:
@@ -126,7 +127,7 @@ tools:
       share: {type: boolean, description: One line}
       json: {type: boolean, description: The figures as JSON}
   compress:
-    description: Shorten a prose file in place, with a backup
+    description: *compress
     call: compress.flow.compress
     timeout: 600
     params:

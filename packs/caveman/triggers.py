@@ -22,7 +22,8 @@ _MODE = r"caveman(?: mode)?"
 _ON = (
     r"(?:(?:activate|enable|start|use|turn on|switch (?:back )?to) "
     r"|(?:talk|speak|start (?:talking|speaking)) like (?:a )?|turn (?=caveman(?: mode)? on))?"
-    rf"{_MODE}:?(?: on)?(?: (?:level )?(?P<level>wenyan[ -](?!mode|level)\w+|\w+)(?: mode| level)?)?"
+    rf"{_MODE}:?(?: on)?"
+    r"(?: (?:level )?(?P<level>wenyan[ -](?!mode|level)\w+|\w+)(?: mode| level)?)?"
 )
 _OFF = (
     rf"(?:stop|disable|deactivate|quit|exit|turn off|switch off|no more) {_MODE}"

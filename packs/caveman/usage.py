@@ -65,6 +65,10 @@ def levels_of(row: dict[str, Any]) -> dict[str, dict[str, Any]]:
     if not (isinstance(levels, dict) and all(isinstance(t, dict) for t in levels.values())):
         levels = {row["mode"] if isinstance(row.get("mode"), str) else "unknown": row}
     return {
-        name: {field: tally[field] for field in SUMMED if history.is_count(tally.get(field))}
+        name: {
+            field: tally[field] if field == FIELDS["cost"] else int(tally[field])
+            for field in SUMMED
+            if history.is_count(tally.get(field))
+        }
         for name, tally in levels.items()
     }

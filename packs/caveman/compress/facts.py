@@ -8,9 +8,10 @@ from collections.abc import Iterator
 
 _CODE = re.compile(r"(?<!`)(`{1,4})(?!`)(.{1,2000}?)(?<!`)\1(?!`)")
 EAST_ASIAN = "\u3040-\u9fff\uac00-\ud7af"
+# Such text may go on straight after a link, with no space.
 _URL = re.compile(
     r"(?:(?<![a-z0-9+.-])[a-z][a-z0-9+.-]{1,20}://|\bwww\.|\bmailto:|(?<=\]\())"
-    rf"(?:\([^\s()]{{0,200}}\)|(?!(?<=[a-z0-9])[{EAST_ASIAN}])"  # the sentence may go on with no space
+    rf"(?:\([^\s()]{{0,200}}\)|(?!(?<=[a-z0-9])[{EAST_ASIAN}])"
     r"[^\s<>()\[\]\"`|\u3000-\u303f\uff00-\uffef])+",
     re.IGNORECASE,
 )

@@ -28,6 +28,7 @@ _CODE_LINE = re.compile(
     r"""\s*(?:(?:- )?["']?[\w.-]+["']?:(?: +\S+| +["'\[{].*)?|(?:export )?[\w.-]+ ?=.*|\[.*\]"""
     r"|(?:import|from|def|class|package|#include) \S+(?: import .*|.*[:;])?|.*[{};])\s*"
 )
+_YAML_KEY = re.compile(r"[a-z_][\w.-]*:(?: |$)")
 # Agents load every file in these, so a backup there would be read as instructions.
 _LOADED_FOLDER = re.compile(r"rules|commands?|agents?|prompts|instructions|steering|memory")
 
@@ -138,14 +139,19 @@ def _content_objection(path: str, text: str) -> str:
         return "holds NUL bytes, so it is binary or UTF-16. Save it as UTF-8 first"
     if text.startswith("#!") or _is_json(text):
         return "is a script or data, not prose"
+    if os.path.splitext(path)[1].lower() in ("", ".txt") and _reads_as_code(text):
+        return "reads as code or settings, not prose"
     blocks = [block for block in parse(text) if block.kind != FRONT]
-    if os.path.splitext(path)[1].lower() in ("", ".txt"):
-        lines = [line for line in text.split("\n") if line.strip() and not line.startswith("# ")]
-        if sum(bool(_CODE_LINE.fullmatch(line[:300])) for line in lines) * 2 > len(lines):
-            return "reads as code or settings, not prose"
     if all(block.kind != PARAGRAPH and block.shape == block.text for block in blocks):
         return "has no prose to shorten"
     return ""
+
+
+def _reads_as_code(text: str) -> bool:
+    lines = [line[:300] for line in text.split("\n") if line.strip() and not line.startswith("# ")]
+    margin = [line for line in lines if not line.startswith((" ", "-"))]
+    is_yaml = len(lines) > 1 and bool(margin) and all(map(_YAML_KEY.match, margin))
+    return is_yaml or sum(bool(_CODE_LINE.fullmatch(line)) for line in lines) * 2 > len(lines)
 
 
 def _is_json(text: str) -> bool:

@@ -91,6 +91,7 @@ def test_an_edit_made_while_the_model_writes_is_kept(notes):
         ("run", b"#!/bin/sh\necho hello there", "script"),
         ("data", b'{"a": "some words"}', "data"),
         ("settings", b"name: shop\nports:\n  - web: 80\n", "settings"),
+        ("tasks", b"name: my shop\nsteps:\n  - run the tests\n  - ship it\n", "settings"),
         ("a.original.md", b"Some words.", "backup"),
         (".env", b"Some words.", "secrets"),
         ("credentials", b"Some words.", "secrets"),

@@ -56,7 +56,7 @@ def test_only_a_sessions_newest_row_counts_and_bad_lines_are_skipped(ctx):
     write_history(
         row("a", 500, 1, mode="full", est_saved_tokens=9999, est_saved_usd=9.99),
         row("a", 200, 2, mode="full"),
-        row("b", 70, 30, mode=None),
+        row("b", 70.0, 30, mode=None),
         *("", "[1]", "null", row("c", "9"), row("d", -1), row("e", True), row([], 5), '{"ts": 1,'),
     )
     turn(ctx, "lite", 5)
@@ -65,6 +65,7 @@ def test_only_a_sessions_newest_row_counts_and_bad_lines_are_skipped(ctx):
     assert stats.report({"since": "7d", "json": True}, ctx)["output_tokens"] == 505
     assert stats.report({"since": "2H", "json": True}, ctx)["output_tokens"] == 5
     assert "999" not in stats.report({"all": True}, ctx)
+    assert " 575\n" in stats.report({"all": True}, ctx)
 
 
 def test_a_resumed_session_carries_on_from_its_history(ctx):
