@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from functools import cached_property
 from itertools import islice
 
 from agentpacks.engine.runtime.globs import below
+from agentpacks.engine.runtime.lazy import cached_property
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,7 +55,8 @@ class Subjects:
             return []
         from agentpacks.engine.runtime.shell import scan
 
-        return scan(self._event.command)
+        # After a `cd` that complained, the folder that the host reports may not be the shell's.
+        return scan(self._event.command, "" if "cd: " in self._event.output else self._event.cwd)
 
     @cached_property
     def paths(self) -> list[Subject]:
@@ -85,8 +86,11 @@ class Subjects:
 
     def _of_command(self, command: Command) -> Iterator[Subject]:
         for path, access in dict.fromkeys(command.files):
-            for match in (path, *self._expand(path)):
-                yield from self._of_path(command, match, access)
+            yield from self._of_path(command, path, access)
+            for match in self._expand(path):
+                # `cat *` passes over the folders that its wildcard reaches.
+                if access != "read" or command.is_recursive or not os.path.isdir(match):
+                    yield from self._of_path(command, match, access)
         if command.too_big:
             yield Subject(command, ANY_PATH)
         for word in command.guesses:
@@ -114,6 +118,8 @@ class Subjects:
             # What is absent may be a folder, unless a tool for single files names it.
             if exists or self._event.tool in ("read", "write", "edit"):
                 subject.is_dir = (is_dir,)
+            elif command and path in command.known_folders:
+                subject.is_dir = (True,)
             if command and is_dir and access == "edit":
                 subject.removes_folder = not {command.program, *command.words[:2]}.isdisjoint(
                     ("rm", "mv")

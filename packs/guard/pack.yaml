@@ -70,7 +70,7 @@ rules:
       any:
         - path: "{{ options.secret_files + options.more_secret_files }}"
         # Wildcards are expanded, but these are after secrets even where they match nothing yet.
-        - path: ['secret.\*', 'secrets.\*', 'id_\*', '**/.ssh/\*', '**/.aws/\*']
+        - path: ['secret.\*', 'secrets.\*', 'id_\*', '**/.ssh/\*', '**/.aws/\*', '**/.kube/\*']
       access: [read, edit, use]
     ask: ${event.path} usually holds secrets.
 

@@ -148,9 +148,8 @@ def _secrets(command: Command, ctx: Context) -> Iterator[str]:
 
 def _roots(command: Command, ctx: Context) -> Iterator[tuple[str, str]]:
     """Each folder that is searched, and the names that are searched in it."""
-    arguments, fed = command.arguments, _is_fed(command)
-    recursive = arguments.has("-r", "-R", "--recursive", "--dereference-recursive", "-d")
-    if arguments.program.endswith("grep") and not (recursive or fed):
+    fed = _is_fed(command)
+    if command.arguments.program.endswith("grep") and not (command.is_recursive or fed):
         return
     for path, access in command.files:
         path = absolute(ctx.cwd, path)

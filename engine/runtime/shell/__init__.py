@@ -12,9 +12,12 @@ from agentpacks.engine.runtime.shell.walker import Walker
 __all__ = ["Command", "Pattern", "rewrite", "scan"]
 
 
-def scan(line: str) -> list[Command]:
-    """Every simple command that the line may run, nested ones too. Never raises."""
-    walker = Walker()
+def scan(line: str, cwd: str = "") -> list[Command]:
+    """Every simple command that the line may run, nested ones too. Never raises.
+
+    With `cwd`, the disk settles whether `cd x` can fail and whether a bare word is a file.
+    """
+    walker = Walker(cwd)
     text = line.removeprefix("\ufeff")
     try:
         walker.script(text, len(line) - len(text), BOTH)
@@ -24,7 +27,7 @@ def scan(line: str) -> list[Command]:
         walker.budget.segments = 0
         walker.commands = [whole]
     for command in walker.commands:
-        command.budget = walker.budget
+        command.budget, command.cwd = walker.budget, cwd
     _note_mentions(line, walker.commands)
     return walker.commands
 

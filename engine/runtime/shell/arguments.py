@@ -86,7 +86,7 @@ def read_option(
     """The options in one word. One that needs a value takes it from `rest`."""
     if word[1] == "-" or not clusters or len(word) > 200:
         flag, equals, attached = word.partition("=")
-        role = roles.get(flag, "")
+        role = roles.get(flag) or roles.get("-" + flag, "")  # one dash may stand for two
         if equals:
             return [Option(flag, word, word.piece(attached), role)]
         return [Option(flag, word, next(rest, None) if role and role != "attached" else None, role)]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from agentpacks.engine.runtime.shell.arguments import Arguments
 from agentpacks.engine.runtime.shell.programs import base_name, family
 from agentpacks.engine.runtime.shell.tree import Budget, Redirect, Word
@@ -19,6 +21,7 @@ class Command:
     proves_failure = False  # if the line fails, this command ran and failed
 
     budget: Budget  # the line's
+    cwd = ""  # where the line starts, if the disk may be consulted
     wrappers: Sequence[Wrapper] = ()  # outermost first
     redirects: Sequence[Redirect] = ()
     assignments: Sequence[Word] = ()
@@ -61,9 +64,22 @@ class Command:
         return self._arguments
 
     @property
+    def is_recursive(self) -> bool:
+        """It reads the files inside a folder that it is given."""
+        arguments = self.arguments
+        if arguments.program.endswith(("grep", "diff")):
+            return arguments.has("-r", "-R", "--recursive", "--dereference-recursive", "-d")
+        return arguments.role == "search" or arguments.program == "git"
+
+    @property
     def files(self) -> list[tuple[str, str]]:
         """Each path with its access: "read", "list", "edit" or "use"."""
         return self._touches().files
+
+    @property
+    def known_folders(self) -> set[str]:
+        """Those of `files` that the line treats as folders, whether or not they exist."""
+        return self._touches().known_folders
 
     @property
     def guesses(self) -> list[str]:
@@ -104,6 +120,10 @@ def join_path(folder: str, path: str) -> str:
         elif name not in ("", "."):
             names.append(name)
     return "/" * path.startswith("/") + "/".join(names) or "."
+
+
+def on_disk(cwd: str, path: str) -> str:
+    return os.path.join(cwd, os.path.expanduser(path.replace("\0", "")))
 
 
 def move_to(folders: Sequence[Word], target: Word) -> tuple[Word, ...]:

@@ -61,6 +61,7 @@ def _join(pieces: list[str], budget: Budget) -> Word:
             budget.spend(len(piece.hints), len(word) * (len(piece.hints) + 1))
             word.unknown = True
             word.loose |= piece.loose and before[:1] in ("", "-") and "=" not in before
+            word.loose_inside |= piece.loose
             word.hints = [*word.hints, *(before + hint + after for hint in piece.hints)]
     return word
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import re
+import os
 
-from agentpacks.engine.runtime.shell.command import Command, join_path, move_to
-from agentpacks.engine.runtime.shell.roles import MAX_PATH, files_around, own_files
+from agentpacks.engine.runtime.lazy import re
+from agentpacks.engine.runtime.shell.command import Command, join_path, move_to, on_disk
+from agentpacks.engine.runtime.shell.roles import IF_THERE, MAX_PATH, files_around, own_files
 from agentpacks.engine.runtime.shell.tree import TooBig, Word
 
 TYPE_CHECKING = False
@@ -20,9 +21,10 @@ class Touched:
 
     def __init__(self, command: Command) -> None:
         self.files: list[tuple[str, str]] = []
+        self.known_folders: set[str] = set()
         self.guesses: list[str] = []
         self.doubt, self.too_big = "", False
-        self._budget = command.budget
+        self._budget, self._cwd = command.budget, command.cwd
         self._unknown: list[Word] = []
         try:
             self._budget.spend_path("")
@@ -40,7 +42,12 @@ class Touched:
                     self._unknown.append(word if word.unknown else folder)
                 for spelling in _spellings(word):
                     self._budget.spend_path(path := join_path(folder, spelling))
-                    if not path.startswith("/dev/"):
+                    if spelling.endswith("/"):
+                        self.known_folders.add(path)
+                    if access == IF_THERE:
+                        if not self._cwd or os.path.lexists(on_disk(self._cwd, path)):
+                            self.files.append((path, "use"))
+                    elif not path.startswith("/dev/"):
                         self.files.append((path, access))
 
     def _guess(self, command: Command) -> None:
@@ -72,8 +79,8 @@ def _working_folders(command: Command) -> Sequence[Word]:
 
 def _spellings(word: Word) -> list[str]:
     spellings = list(word.hints) or [word]
-    if "\\" in (typed := word.typed or word) and re.search(r"[\w.:]\\[\w.]", typed):
+    if "\\" in (typed := word.typed or word) and re.search(r"[\w.:%~]\\[\w.*]", typed):
         spellings = [*spellings, typed.strip("'\"").replace("\\", "/")]  # a Windows path
-    # `.env*` names `.env`, whether or not that exists yet.
-    spellings += [s[:-1] for s in spellings if s[-1:] == "*" and s[-2:-1].isalnum()]
+    # `.env*` names `.env`, and `secret*.yml` names `secret.yml`, whether or not they exist yet.
+    spellings += [re.sub(r"(?<=[^\W_])\*(?=(\.\w+)?$)", "", s) for s in spellings if "*" in s]
     return [s for s in spellings if s not in ("", "-") and len(s) <= MAX_PATH and "\0" not in s]

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
+from agentpacks.engine.runtime.lazy import re
 from agentpacks.engine.runtime.shell.arguments import is_option
 from agentpacks.engine.runtime.shell.tree import Word, unknown_word
 
@@ -109,6 +108,8 @@ def inline_code(command: Command) -> list[Word]:
     """The program text given to an interpreter."""
     arguments = command.arguments
     code = arguments.values("code")
+    if arguments.role == "code":
+        return arguments.operands[1:2]
     if arguments.role == "awk" and not arguments.has("-f"):
         return arguments.operands[:1]
     if arguments.role == "script" and not code and arguments.operands[:1] in ([], ["-"]):

@@ -1,9 +1,10 @@
 """What the scanner knows of common programs, as tables.
 
-A row is `names: (role, options)`. The role says what the operands are: an access, "text", or
-the name of a function in `roles.py`. The options are those that take a value: `f=read` names
-a file, a bare `m` takes text, `i?` takes text only if it is attached, and `+` says that the
-options end at the first operand.
+A row is `names: (role, options)`. The role says what the operands are: an access, "text",
+"files" (as "use", but even a bare word that is not on disk is a file), or the name of a function
+in `roles.py`. The options are those that take a value: `f=read` names a file, a bare `m` takes
+text, `i?` takes text only if it is attached, and `+` says that the options end at the first
+operand.
 """
 
 from __future__ import annotations
@@ -26,7 +27,7 @@ ROWS = {
     "base64": ("read", "w o=edit output=edit"),
     "uniq": ("filter", "f s w"),
     "xxd": ("filter", "l s c g"),
-    "ls dir eza exa lsd get-childitem gci": ("ls", "I ignore hide ignore-glob"),
+    "ls ll la dir eza exa lsd get-childitem gci": ("ls", "I ignore hide ignore-glob"),
     "tree": ("ls", "I P L o=edit filelimit"),
     "find": ("find", ""),
     "fd fdfind": ("fd", "e extension E exclude t type d max-depth"),
@@ -37,6 +38,8 @@ ROWS = {
         " colors sort sortr pre max-columns max-filesize ignore-file=use",
     ),
     "ag ack": ("search", "A B C G m ignore ignore-dir depth"),
+    "findstr select-string sls": ("windows-search", "Pattern Path=read LiteralPath=read"),
+    "type": ("type", ""),
     "sed gsed": ("sed", "e expression f=use file=use i? l"),
     "awk gawk mawk nawk": ("awk", "F v f=use i e"),
     "jq yq gojq": ("query", "f=use from-file=use indent arg argjson slurpfile rawfile"),
@@ -44,7 +47,10 @@ ROWS = {
     "shred": ("edit", "n s"),
     "touch": ("edit", "d t r date reference"),
     "truncate": ("edit", "s r size reference"),
-    "mkdir": ("edit", "m mode"),
+    "mkdir": ("folders", "m mode"),
+    "venv virtualenv": ("folders", "p python prompt"),
+    "uv venv": ("folders", "p python prompt"),
+    "source . code open gpg sops wc md5sum sha1sum sha256sum shasum copy copy-item": ("files", ""),
     "chmod chown chgrp": ("chmod", ""),
     "vi vim nvim nano emacs ed ex": ("edit", "c"),
     "cp ln": ("copy", _COPY),
@@ -60,21 +66,22 @@ ROWS = {
     "unzip": ("use", "d=edit x P"),
     "curl": ("use", "o=edit output=edit D=edit c=edit H header X A u w e"),
     "wget": ("use", "O=edit output-document=edit o=edit P=edit header"),
-    "echo printf test [ stat file du df realpath readlink basename dirname which type whereis"
+    "echo printf test [ stat file du df realpath readlink basename dirname which whereis"
     " cd pushd popd pwd export declare local readonly typeset unset set read alias true false :"
     " exit return sleep kill pkill pgrep date tr seq expr man help hash mktemp command trap"
-    " eval": ("text", ""),
+    " eval logger notify-send redis-cli test-path write-host write-output": ("text", ""),
     "python pypy": ("script", "+ c=code m W X"),
     "node bun tsx ts-node": ("script", "e=code eval=code p=code print=code r=use require=use"),
     "ruby": ("script", "+ e=code r I i?"),
     "perl": ("script", "+ e=code E=code I M? m? i? F?"),
     "php": ("script", "+ r=code d"),
-    "pwsh powershell": ("use", "c=code"),
+    "rscript lua": ("script", "+ e=code"),
+    "deno eval": ("code", ""),
     "pytest": ("use", "k m p n"),
     "make": ("use", "C f=use"),
     "git": ("use", "+ C c git-dir work-tree namespace config-env"),
-    "git add": ("use", ""),
-    "git commit": ("use", f"{_MESSAGE} C c author date trailer fixup"),
+    "git add": ("files", ""),
+    "git commit": ("files", f"{_MESSAGE} C c author date trailer fixup"),
     "git tag|git merge|git notes|git revert|git cherry-pick": ("text", _MESSAGE),
     "git stash": ("stash", "m message"),
     "git show|git diff|git blame|git annotate|git cat-file": ("revisions", _HISTORY),
@@ -100,15 +107,17 @@ ROWS = {
     ),
     "npm pnpm yarn": ("use", "prefix C dir cwd F filter workspace registry loglevel"),
     "pip uv poetry": ("use", "directory project python cache-dir proxy"),
+    "npm config|npm pkg|go test|go vet|go build|go list|go doc": ("text", "o=edit"),
+    "terraform state|terraform import|terraform taint": ("text", "state=use var-file=use"),
     "cargo": ("use", "C Z config color"),
-    "gh glab": ("use", "R repo t b q jq"),
+    "gh glab": ("use", "R repo t b q jq l"),
     "aws gcloud az": ("use", "profile region output project endpoint-url key"),
 }
 
 # Long options that take text, whatever the program.
 TEXT_OPTIONS = (
     "message title body description subject notes comment exclude exclude-dir ignore ignore-glob"
-    " ignore-pattern skip grep filter query format pattern regex"
+    " ignore-pattern skip grep filter query format pattern regex search label"
 )
 
 # After these words the next operand is a subcommand, so a pattern cannot skip over it.
@@ -131,6 +140,7 @@ _SECOND_LEVEL = {
 
 # Their options are whole words after one dash, never clusters of letters.
 ONE_DASH = frozenset(("find", "go", "terraform", "tofu", "java", "openssl", "ffmpeg", "gcc"))
+ONE_DASH |= {"select-string", "sls"}
 
 _known: dict[str, tuple[str, dict[str, str]]] = {}
 
@@ -150,7 +160,7 @@ def lookup(name: str) -> tuple[str, dict[str, str]]:
 
 
 def _is_subcommand(names: str) -> bool:
-    return names.startswith(("git ", "docker compose"))
+    return "|" in names or names.startswith(("git ", "uv ", "deno "))
 
 
 def option_roles(options: str) -> dict[str, str]:

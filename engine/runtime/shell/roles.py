@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
+from agentpacks.engine.runtime.lazy import re
 from agentpacks.engine.runtime.shell.arguments import Arguments, Option
 from agentpacks.engine.runtime.shell.command import Command
 from agentpacks.engine.runtime.shell.indirect import Find, inline_code
@@ -17,11 +16,13 @@ if TYPE_CHECKING:
     Touches = Iterator[tuple[Word, str]]
 
 ACCESSES = ("read", "list", "edit", "use")
+IF_THERE = "use, if it exists"
 MAX_PATH = 4096
 
 _HERE = [Word(".")]
 _PRINTERS = ("read", "filter", "search", "sed", "awk", "query")
-_QUOTED_NAME = r"""(?=['"`]([^\s'"`(),;]{1,255})['"`])"""
+_QUOTED_NAME = r"""(?<![\w)\]]\[)(?=['"`]([^\s'"`(),;]{1,255})['"`])"""  # but not `d["a.b"]`
+_PATH_JOIN = r"""['"] ?/ ?['"]"""
 _OPENED_NAME = r"""(?:open|Path|read\w{0,12})\(\s*['"]([\w-]{1,255})['"]"""
 _WRITTEN_NAME = (
     r"""(?:open|Path)\(\s*['"]([^'"\n]{1,255})['"]\s*(?:,\s*(?:mode=)?['"](?:[wax]|r\+)"""
@@ -103,7 +104,8 @@ def _in_code(code: str, role: str) -> Touches:
                 yield Word(name), "use" if arrow == "<" else "edit"
         return
     # A bare word is more often a key than a file.
-    names = [name for name in re.findall(_QUOTED_NAME, code) if "." in name or "/" in name]
+    quoted = re.findall(_QUOTED_NAME, re.sub(_PATH_JOIN, "/", code))
+    names = [name for name in quoted if "." in name or "/" in name or name.startswith("id_")]
     names += re.findall(_OPENED_NAME, code)
     yield from _each(map(Word, dict.fromkeys(names)), "use")
     for groups in re.findall(_WRITTEN_NAME, code):
@@ -111,8 +113,12 @@ def _in_code(code: str, role: str) -> Touches:
 
 
 def _use(arguments: Arguments, operands: list[Word]) -> Touches:
+    # In `cargo test credentials` or `make kubeconfig`, a bare word is a name of the program's own.
+    takes_files = arguments.role == "files" or "cp" in arguments.operands[:2]
+    values = {id(arguments.operands[index]) for index in arguments.maybe_values}
     for word in operands[max(0, arguments.subcommands - arguments.own_from) :]:
-        yield from _each(_names_in(word), "use")
+        is_bare = word.isalpha() and not takes_files and id(word) not in values
+        yield from _each(_names_in(word), IF_THERE if is_bare else "use")
     if arguments.program == "ssh" or not SHELLS.isdisjoint(operands):  # a line to run elsewhere
         for word in operands[-1:]:
             yield from _each((Word(name) for name in word.split() if "." in name), "use")
@@ -131,7 +137,24 @@ def _filter(arguments: Arguments, operands: list[Word]) -> Touches:
 
 def _ls(arguments: Arguments, operands: list[Word]) -> Touches:
     names_only = arguments.program == "ls" and arguments.has("-d", "--directory")
-    return _each(() if names_only else operands or _HERE, "list")
+    if names_only:  # `ls -d x/*` still lists x
+        return _each((word.piece(word[:-1]) for word in operands if word.endswith("/*")), "list")
+    return _each(operands or _HERE, "list")
+
+
+def _folders(arguments: Arguments, operands: list[Word]) -> Touches:
+    return _each((word.piece(word + "/") for word in operands), "edit")
+
+
+def _type(arguments: Arguments, operands: list[Word]) -> Touches:
+    """In bash it describes a program; on Windows it prints a file."""
+    return _each((word for word in operands if "." in word or "\\" in word.typed), "read")
+
+
+def _windows_search(arguments: Arguments, operands: list[Word]) -> Touches:
+    words = [word for word in operands if not (word[:1] == "/" and len(word) == 2)]
+    has_pattern = arguments.has("-Pattern") or any(word[:3].lower() == "/c:" for word in words)
+    return _each(words[not has_pattern :], "read")
 
 
 def _find(arguments: Arguments, operands: list[Word]) -> Touches:
@@ -157,7 +180,7 @@ def _searches_here(command: Command) -> bool:
     if any(_pathspecs(_searched(arguments))) or arguments.has("--files"):
         return False
     if arguments.program.endswith("grep"):
-        return arguments.has("-r", "-R", "--recursive")
+        return command.is_recursive
     return arguments.program == "git" or not command.piped
 
 
@@ -323,6 +346,7 @@ _ROLES: dict[str, Callable[[Arguments, list[Word]], Touches]] = {
     "fd": _fd,
     "filter": _filter,
     "find": _find,
+    "folders": _folders,
     "log": _log,
     "ls": _ls,
     "move": _move,
@@ -333,6 +357,8 @@ _ROLES: dict[str, Callable[[Arguments, list[Word]], Touches]] = {
     "sed": _sed,
     "stash": _stash,
     "tar": _tar,
+    "type": _type,
+    "windows-search": _windows_search,
     "worktree": _worktree,
     "zip": _zip,
 }

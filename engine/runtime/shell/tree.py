@@ -72,6 +72,7 @@ class Word(str):
     typed = ""  # its spelling, if that differs from its value
     unknown = False  # part of its value is known only when the line runs
     loose = False  # it could even turn out to be an option
+    loose_inside = False  # one of its pieces is loose, wherever that stands
     hints: Sequence[str] = ()  # names that the line suggests for an unknown value
 
     @property

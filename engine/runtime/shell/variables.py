@@ -65,7 +65,8 @@ class Variables:
         value = Word(text)
         if assignment.unknown:
             hints = [hint.partition("=")[2] for hint in assignment.hints]
-            value = unknown_word(text, hints, loose=text.startswith(("$", "`", "(", "-")))
+            starts_loose = assignment.loose_inside and text.startswith(("$", "`"))
+            value = unknown_word(text, hints, starts_loose or text.startswith(("(", "-")))
         if name.isidentifier():
             self.set(name, [value])
         else:  # `x+=y` or `x[1]=y`

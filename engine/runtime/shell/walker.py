@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from agentpacks.engine.runtime.shell.command import Command, move_to
+import os
+
+from agentpacks.engine.runtime.shell.command import Command, move_to, on_disk
 from agentpacks.engine.runtime.shell.expansion import expand, expand_whole
 from agentpacks.engine.runtime.shell.indirect import Find, hidden_code, output_of, printed_text
 from agentpacks.engine.runtime.shell.parser import Parser
@@ -14,6 +16,8 @@ from agentpacks.engine.runtime.shell.status import (
     SUCCESS,
     cannot_fail,
     chain_proofs,
+    exits_in_failure,
+    plain_words,
 )
 from agentpacks.engine.runtime.shell.tree import (
     OTHER,
@@ -42,7 +46,8 @@ _DECLARES = ("export", "declare", "local", "readonly", "typeset")
 
 
 class Walker:
-    def __init__(self) -> None:
+    def __init__(self, cwd: str) -> None:
+        self.cwd = cwd
         self.commands: list[Command] = []
         self.budget = Budget()
         self.variables = Variables()
@@ -101,7 +106,7 @@ class Walker:
         if not rest:
             self._pipeline(first, proof)
             return
-        proofs = chain_proofs(chain.pipelines)
+        proofs = chain_proofs(chain.pipelines, self._sure_to_succeed(chain.pipelines))
         self.chained += 1
         self._pipeline(first, proof & proofs[0])
         skipped = self.variables.copy()
@@ -112,6 +117,29 @@ class Walker:
                 self.variables.merge(before, self.budget)
         self.variables.merge(skipped, self.budget)
         self.chained -= 1
+
+    def _sure_to_succeed(self, pipelines: Sequence[Pipeline]) -> set[Pipeline]:
+        """With the opening steps that the disk vouches for: `cd api && . venv/bin/activate`."""
+        sure, folders = set(filter(cannot_fail, pipelines)), self.variables.folders
+        for pipeline in pipelines if self.cwd and not self.functions else ():
+            words = plain_words(pipeline)
+            if pipeline.joined_by == "||":
+                break
+            if pipeline in sure:
+                continue
+            if len(words) != 2 or any(part.kind != TEXT for part in words[1].parts):
+                break
+            places = move_to(folders, expand_whole(words[1], {}, self.budget))
+            if words[0] == "cd":
+                folders, inside = places, "/."  # found only in a folder that can be entered
+            elif words[0] in ("source", ".") and places[0].endswith("/activate"):
+                inside = ""
+            else:
+                break
+            if not all(os.path.exists(on_disk(self.cwd, place) + inside) for place in places):
+                break
+            sure.add(pipeline)
+        return sure
 
     def _pipeline(self, pipeline: Pipeline, proof: int) -> None:
         nodes = pipeline.nodes
@@ -336,7 +364,7 @@ class Walker:
         elif name == "find":
             self._find(command)
         elif name in ("exit", "return", "exec"):
-            fails = command.argv[1:2] and command.argv[1].isdigit() and command.argv[1].strip("0")
+            fails = exits_in_failure(command.argv)
             self.provable &= BOTH if name == "exec" else SUCCESS if fails else 0
         elif name == "set":
             self._settings(command.argv[1:])

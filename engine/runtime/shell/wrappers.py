@@ -60,6 +60,7 @@ WRAPPERS = {
     **dict.fromkeys(SHELLS, "o O rcfile=use init-file=use"),
 }
 _FIRST_WORDS = frozenset(name.partition(" ")[0] for name in WRAPPERS) | {"eval", "trap"}
+_WINDOWS_SHELLS = frozenset(("cmd", "powershell", "pwsh"))
 _OWN_OPERAND = ("timeout", "flock", "taskset", "su")
 
 
@@ -90,6 +91,8 @@ def is_assignment(word: str) -> bool:
 def unwrap(words: Sequence[Word]) -> Wrapper | None:
     """The wrapper that `words` start with, if they give it something to run."""
     name = family(words[0])
+    if name in _WINDOWS_SHELLS:
+        return _windows_shell(name, words)
     if name not in _FIRST_WORDS:
         return None
     wrapper = _evaluated(name, words) if name in ("eval", "trap") else _read(name, words)
@@ -104,6 +107,16 @@ def _evaluated(name: str, words: Sequence[Word]) -> Wrapper:
     if script:
         wrapper.script = _joined(words[1:]) if name == "eval" else script[0]
     return wrapper
+
+
+def _windows_shell(name: str, words: Sequence[Word]) -> Wrapper | None:
+    """Their simple lines read much as bash's do."""
+    for at, word in enumerate(words[:-1], 1):
+        if word.lower() in ("/c", "//c", "-c", "-command"):
+            wrapper = Wrapper(name, words[:at])
+            wrapper.script = _joined(words[at:])
+            return wrapper
+    return None
 
 
 def _joined(words: Sequence[Word]) -> Word:

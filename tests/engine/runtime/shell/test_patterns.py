@@ -58,6 +58,8 @@ def test_a_command_is_found_wherever_it_runs(template):
         ("git push --force", 'git commit -m "$(cat notes)"', False),
         ("git push --force", 'eval "$(ssh-agent -s)" && git pull', False),
         ("git push --force", "git push $FLAGS", None),
+        ("git push --force", "f=$(cat flags); git push $f", None),
+        ("git push --force", 'b=$(git branch --show-current); git push origin "$b"', False),
         ("git push --force", "git $(echo push) --force", None),
         ("git push --force", "git push --forc", None),
         ("git push --force", "$(which git) push --force", None),

@@ -16,7 +16,11 @@ from agentpacks.engine.runtime.shell import scan
         ("sh -c '(pytest)'", True, True),
         ("echo y | pytest", True, True),
         ("cd x && pytest", True, False),
-        ("pytest && echo done", True, False),
+        ("pytest && echo done", True, True),
+        ("pytest && echo done || echo failed", False, False),
+        ("pytest || exit 1", True, True),
+        ("pytest || exit 256", False, True),
+        ("pytest && ruff check", True, False),
         ("timeout 9 pytest", True, False),
         ("set -o pipefail; pytest | tail", True, False),
         ("set -e; pytest; ls", True, False),
@@ -40,10 +44,30 @@ def test_what_the_exit_status_proves(line, success, failure):
     assert (command.proves_success, command.proves_failure) == (success, failure)
 
 
+@pytest.mark.parametrize(
+    ("start", "proven"),
+    [
+        ("cd api", True),
+        ("cd './api/' && export A=1 && cd ..", True),
+        ("cd api && . ../venv/bin/activate", True),
+        ("cd absent", False),
+        ("cd api && cd api", False),
+        ("cd venv/bin/activate", False),
+        ("cd $WHERE", False),
+        ("source absent/activate", False),
+        ("source api/setup.sh", False),
+        ("make && cd api", False),
+    ],
+)
+def test_a_step_that_the_disk_vouches_for_is_not_the_failure(project, start, proven):
+    project.write({"api/setup.sh": "", "venv/bin/activate": ""})
+    assert scan(f"{start} && pytest", str(project.root))[-1].proves_failure is proven
+
+
 def random_line(rng, names, depth=0):
     roll = rng.random()
     if depth > 2 or roll < 0.3:
-        return rng.choice(["true", "exit 1", "exit 0"]) if roll < 0.04 else next(names)
+        return rng.choice(["true", "exit 1", "exit 0"]) if roll < 0.07 else next(names)
     left, right = (random_line(rng, names, depth + 1) for _ in "ab")
     shape = rng.choice(
         [
