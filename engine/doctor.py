@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from agentpacks.engine.errors import PacksError
+from agentpacks.engine.errors import PacksError, some
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.render import pipeline
 from agentpacks.engine.render.bundle import Bundle
@@ -81,12 +81,15 @@ def _target(bundle: Bundle, target: Target, rendered: bool, cwd: Path) -> Iterat
         yield Finding(f"{conflict.path}: {conflict.reason}", "fault", fix)
     stale = [change.path for change in report.changes if not change.only_line_ends]
     if stale or (report.drift and not report.conflicts):
-        yield Finding(f"Out of date: {_some(stale) or 'the manifest'}.", "fault", f"Run {render}.")
+        yield Finding(f"Out of date: {some(stale) or 'the manifest'}.", "fault", f"Run {render}.")
     elif not report.drift:
         yield Finding("The rendered files match the packs.")
-    yield from target.diagnose(bundle)
+    diagnosed = target.diagnose(bundle)
+    yield from diagnosed
     yield from _subfolder(bundle, target, cwd)
-    yield from (Finding(note.removeprefix(f"{target.name}: "), "note") for note in report.notes)
+    for note in (note.removeprefix(f"{target.name}: ") for note in report.notes):
+        if not any(note.startswith(finding.text) for finding in diagnosed):
+            yield Finding(note, "note")
 
 
 def _subfolder(bundle: Bundle, target: Target, cwd: Path) -> Iterator[Finding]:
@@ -117,12 +120,8 @@ def _ignored(scope: Scope) -> Iterator[Finding]:
     except (OSError, subprocess.TimeoutExpired):
         return
     if ignored := done.stdout.decode(errors="replace").split("\0")[:-1]:
-        text = f"Git ignores {_some(ignored)}, so a teammate's clone needs `packs render` first."
+        text = f"Git ignores {some(ignored)}, so a teammate's clone needs `packs render` first."
         yield Finding(text, "note", "`git check-ignore -v FILE` names the pattern.")
-
-
-def _some(paths: Sequence[str]) -> str:
-    return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if paths[3:] else "")
 
 
 def _servers(bundle: Bundle) -> Iterator[tuple[str, Mapping[str, Any]]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 MAX_CHOICES = 40
@@ -36,6 +36,11 @@ class InputError(PacksError):
     def __init__(self, *problems: Problem | str) -> None:
         self.problems = [Problem(p) if isinstance(p, str) else p for p in problems]
         super().__init__("\n".join(map(str, self.problems)))
+
+
+def some(names: Sequence[str], shown: int = 3) -> str:
+    """For a message: "a, b, c and 4 more"."""
+    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if names[shown:] else "")
 
 
 def suggest(word: object, known: Iterable[str]) -> str:

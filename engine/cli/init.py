@@ -62,7 +62,12 @@ def _start_afresh(scope: Scope, args: argparse.Namespace) -> Report:
     if not args.dry_run:
         _create(scope, text)
     if not args.json:
-        print(diff(name, None, text.encode()) if args.dry_run else f"Wrote {name}.\n", end="")
+        print(
+            diff(name, None, text.encode())
+            if args.dry_run
+            else f"Wrote {'~/' * scope.user}{name}.\n",
+            end="",
+        )
     return pipeline.render_bundle(bundle, targets, force=args.force, write=not args.dry_run)
 
 

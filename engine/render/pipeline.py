@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentpacks.engine import plugins
-from agentpacks.engine.errors import InputError, PacksError, suggest
+from agentpacks.engine.errors import InputError, PacksError, some, suggest
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.render import backups, gitignore
 from agentpacks.engine.render.adoption import Adoptions, find_adoptions
@@ -200,5 +200,4 @@ def target_notes(bundle: Bundle, target: Target, plan: Plan) -> list[str]:
 
 
 def _users(rules: Sequence[str]) -> str:
-    more = f" and {len(rules) - 2} more" if len(rules) > 2 else ""
-    return f"{', '.join(rules[:2]) or 'a pack'}{more} use{'s' * (len(rules) < 2)}"
+    return f"{some(rules, 2) or 'a pack'} use{'s' * (len(rules) < 2)}"

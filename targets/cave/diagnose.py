@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from agentpacks.engine.errors import some
 from agentpacks.engine.probes import launcher_finding, version_of
 from agentpacks.engine.render.bundle import Bundle
 from agentpacks.engine.target import Finding
@@ -58,4 +59,4 @@ def _shadows(bundle: Bundle, folder: Path) -> Iterator[Finding]:
     ]
     both = [n for n in names if (project / n).exists() and Path(user_folder(), n).exists()]
     if both:
-        yield Finding(f"In both scopes, where the project's wins: {', '.join(both)}.", "note")
+        yield Finding(f"In both scopes, where the project's wins: {some(both)}.", "note")

@@ -7,8 +7,10 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from agentpacks.engine.errors import some
 from agentpacks.engine.render.bundle import Bundle
 from agentpacks.engine.render.plan import Entry, File, Plan
+from agentpacks.engine.render.twins import is_twin
 from agentpacks.engine.target import UserValue
 from agentpacks.targets.claude import items
 from agentpacks.targets.claude.bindings import Bindings, Json, as_json
@@ -42,19 +44,23 @@ def ignored_settings(bundle: Bundle) -> Iterator[str]:
 
 def shadowed(bundle: Bundle) -> list[str]:
     """The host prefers the user's skill or command to the project's, and does not say so."""
-    folder = Path.home() / ".claude"
-    if bundle.scope.root == Path.home():
+    home = Path.home()
+    folder = home / ".claude"
+    if bundle.scope.root == home:
         return []
     theirs = {path.parent.name: path for path in folder.glob("skills/*/SKILL.md")}
     for path in folder.glob("commands/**/*.md"):
         name = ":".join(path.relative_to(folder / "commands").with_suffix("").parts)
         theirs.setdefault(name, path)
     ours = {item.name for item in bundle.skills} | {item.name for item in bundle.commands}
-    return [
-        f"~/.claude/{theirs[name].relative_to(folder).as_posix()} is used in place of the "
-        f"project's /{name}."
-        for name in sorted(ours & theirs.keys())
-    ]
+    clashing = {name: theirs[name] for name in sorted(ours & theirs.keys())}
+    files = items.files(bundle, Site.of(bundle.scope)) if clashing else ()
+    twins = {home / file.path for file in files if is_twin(home / file.path, file.content)}
+    if not (names := [name for name, path in clashing.items() if path not in twins]):
+        return []
+    paths = some([f"~/{clashing[name].relative_to(home).as_posix()}" for name in names])
+    commands = some([f"/{name}" for name in names])
+    return [f"{paths} {'are' if names[1:] else 'is'} used in place of the project's {commands}."]
 
 
 def _manifest(site: Site) -> File:

@@ -6,7 +6,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from agentpacks.engine.errors import some
 from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.render.twins import is_twin
 from agentpacks.engine.runtime import places
 from agentpacks.targets.opencode import native
 
@@ -27,11 +29,13 @@ def shadows(bundle: Bundle, folder: str, rendered: bool) -> Iterator[tuple[str, 
     others += [host / "skills" for host in hosts if host != root / folder]
     ours = {skill.name: skill.files["SKILL.md"].data for skill in bundle.skills}
     for place in others:
-        for name in sorted(ours.keys() & _list(place)):
-            file = place / name / "SKILL.md"
-            if file.is_file() and file.read_bytes().splitlines() != ours[name].splitlines():
-                text = f"{file} differs from the skill {name}, and OpenCode 1.x may load either."
-                yield text, "Render both from the same pack and options, or rename one."
+        files = {name: place / name / "SKILL.md" for name in sorted(ours.keys() & _list(place))}
+        differing = [
+            n for n, file in files.items() if file.is_file() and not is_twin(file, ours[n])
+        ]
+        if differing:
+            text = f"{place} has a different {some(differing)}, and OpenCode 1.x may load either."
+            yield text, "Render both from the same pack and options, or rename one."
 
 
 def _list(folder: Path) -> list[str]:

@@ -119,3 +119,13 @@ def test_rendered_files_that_git_ignores_are_named(team):
     assert "Git ignores" not in team.packs("doctor").out
     team.write({".git/info/exclude": "index.ts\n"})
     assert "Git ignores .cave/extensions/packs/index.ts, so" in team.packs("doctor").out
+
+
+def test_a_pack_in_both_scopes_is_remarked_on_only_where_the_copies_differ(project, home):
+    for scope in (["--global"], []):
+        project.packs("init", "--target", "claude,opencode", "--packs", "cavekit", *scope)
+    quiet = project.packs("doctor").out
+    assert "in place of" not in quiet and "may load either" not in quiet
+    (home / ".claude/skills/ck-spec/SKILL.md").write_text("Mine")
+    out = project.packs("doctor").out
+    assert out.count("in place of the project's /ck-spec.") == out.count("different ck-spec,") == 1
