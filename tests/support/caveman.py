@@ -54,6 +54,7 @@ def context(folder, *replies, **fields):
     state = State({name: spec["default"] for name, spec in pack["state"].items()})
     defaults = {
         "cwd": str(folder),
+        "root": str(folder),
         "session": "one",
         "event": Event("run"),
         "host": Host("test", ("failed-output",)),

@@ -17,12 +17,14 @@ def new_path(ctx: Context) -> str:
 
 
 def save(path: str, text: str, ctx: Context) -> None:
-    from agentpacks.engine.runtime.secrets import environment_values, redact
+    from agentpacks.engine.runtime.secrets import environment_values, mask, redact
 
+    # Apple's logs print a lone `<private>`, which must not hide the rest of the log.
+    hide = redact if "</private>" in text.lower() else mask
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     expire(ctx.event, ctx)
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(redact(text, environment_values(ctx.root)).encode("utf-8", "replace"))
+        file.write(hide(text, environment_values(ctx.root)).encode("utf-8", "replace"))
 
 
 def expire(event: Event, ctx: Context) -> None:

@@ -171,7 +171,7 @@ def test_a_wrong_filter_is_named(ctx, spec, cause):
 
 def test_the_full_text_is_private_masked_and_expires(ctx):
     token = "ghp_" + "a1B2c3" * 6
-    path = saved_log(shrunk("pytest", f"using {token}\n{FAILING}", ctx))
+    path = saved_log(shrunk("pytest", f"using {token} as <private>\n{FAILING}", ctx))
     assert FAILING in path.read_text()
     assert token not in path.read_text()
     assert (path.stat().st_mode & 0o777, path.parent.stat().st_mode & 0o777) == (0o600, 0o700)
