@@ -6,19 +6,26 @@ its keywords.
 
 from __future__ import annotations
 
+import os
+
 from agentpacks.engine.runtime.globs import Globs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from re import Match, Pattern
 
 MASK = "[REDACTED]"
 
-_DATA = ("json", "yaml", "yml", "toml", "ini", "xml", "csv", "cfg", "conf")
-_HARMLESS = "example sample template pub md mdx rst py js mjs cjs jsx ts tsx go rs rb java php"
+_DATA = ("json", "yaml", "yml", "toml", "ini", "xml", "csv", "cfg", "conf", "txt", "db")
+_KEYS = ("pem", "key", "p12", "pfx", "jks", "keystore")
+_HARMLESS = (
+    "example sample template pub md mdx rst html py js mjs cjs jsx ts tsx vue go rs rb java kt"
+    " swift php c h cpp cs"
+)
 SECRET_FILES: tuple[str, ...] = (
-    *(".env", ".env.*", "*.env"),
-    *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore"),
+    *(".env", ".env.*", "*.env", "*.ENV"),
+    *(f"*.{spelling}" for kind in _KEYS for spelling in (kind, kind.upper())),
     *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"),
     *(".netrc", ".pgpass", ".npmrc", ".pypirc", ".git-credentials"),
     *("credentials", "kubeconfig", "*.kubeconfig", ".credentials.json"),
@@ -41,19 +48,55 @@ def is_secret_file(path: str) -> bool:
     return _secret_files[0].match(path.replace("\\", "/").lower())
 
 
-def redact(text: str) -> str:
+def environment_values(*folders: str) -> list[str]:
+    """Each setting in these folders' `.env` files, and each value that is no ordinary word."""
+    found = set()
+    for line in (line for folder in set(folders) for line in _environment_lines(folder)):
+        line = line.strip().removeprefix("export ")
+        name, _, value = line.partition("=")
+        value = value.split(" #")[0].strip().strip("\"'")
+        if value and name.strip().isidentifier():
+            found.add(line)
+            host = value.rpartition("//")[2].rstrip("/").partition(":")[0]
+            is_local = host in ("localhost", "127.0.0.1", "0.0.0.0") and "=" not in value
+            if len(value) >= (16 if value.isalpha() else 8) and not is_local:
+                found.add(value)
+    return sorted(found, key=lambda text: (-len(text), text))
+
+
+def _environment_lines(folder: str) -> list[str]:
+    lines: list[str] = []
+    try:
+        names = [name for name in os.listdir(folder) if ".env" in name and is_secret_file(name)]
+    except OSError:
+        return lines
+    # A named pipe, as password managers mount, would block.
+    for path in filter(os.path.isfile, (os.path.join(folder, name) for name in names)):
+        try:
+            with open(path, encoding="utf-8-sig", errors="replace") as file:
+                lines += file.readlines(65_536)
+        except OSError:
+            continue
+    return lines
+
+
+def redact(text: str, known: Sequence[str] = ()) -> str:
     """Remove what is marked `<private>`, then mask."""
-    return mask(without_private(text))
+    return mask(without_private(text), known)
 
 
-def mask(text: str) -> str:
-    """Replace keys, tokens and passwords with MASK. Other text is unchanged."""
+def mask(text: str, known: Sequence[str] = ()) -> str:
+    """Replace keys, tokens, passwords and the `known` texts with MASK. The rest is unchanged."""
     lowered = text.lower()
     for keywords, pattern in _SHAPES:
         if any(keyword in lowered for keyword in keywords):
             text = _compiled(pattern).sub(_hide, text)
     if ("=" in text or ":" in text) and any(name in lowered for name in _NAMES):
         text = _mask_assignments(text)
+    if any(name in lowered for name in _NEAR_KEYWORDS):
+        text = _compiled(_NEAR_A_NAME).sub(_hide, text)
+    for secret in known:
+        text = text.replace(secret, MASK)
     return text
 
 
@@ -98,9 +141,19 @@ _TOKENS = (
     ("shpat_ shpss_ dop_v1_ lin_api_ sbp_", r"(?:shpat|shpss|dop_v1|lin_api|sbp)_\w{30,}"),
     ("sg.", r"SG\.[\w-]{16,32}\.[\w-]{16,}"),
     ("age-secret-key-", r"AGE-SECRET-KEY-\w{20,}"),
+    (":aa", r"\d{8,10}:AA[\w-]{30,}"),
     ("eyj", r"eyJ(?:[\w-]{8,300}\.[\w-]{2,}(?:\.[\w-]*)*|[\w-]{301,}[\w.-]*)"),
 )
-_VALUE_WORD = r"""(?![$<{\[-])(?:"[^"\n]{1,200}"|'[^'\n]{1,200}'|[^\s"'`\\]+)"""
+_PROSE = "a an and argument flag for if in is it not option optional or required the to with"
+_VALUE_WORD = (
+    rf"(?![$<{{\[-]|(?:{_PROSE.replace(' ', '|')})(?![^\s.,]))"
+    r"""(?:"[^"\n]{1,200}"|'[^'\n]{1,200}'|[^\s"'`\\]+)"""
+)
+# Both letter cases and scattered digits, which no commit hash and few names have.
+_GIBBERISH = (
+    r"(?<![\w/.+-])(?=[A-Za-z0-9+]{16})(?=[a-z0-9+]{0,30}[A-Z])(?=[A-Z0-9+]{0,30}[a-z])"
+    r"(?=(?:[A-Za-z+]{0,30}\d{1,9}[A-Za-z]){2})[\w+/-]+={0,2}"
+)
 _SHAPES = (
     (
         ("private key",),
@@ -115,11 +168,20 @@ _SHAPES = (
         ("authorization",),
         r"""(?i)(authorization\\?["']?\]?[ \t]{0,8}[:=][ \t]{0,8}\\?["']?"""
         r"(?:(?:bearer|basic|token|digest|negotiate|apikey|bot) {1,8}|(?=[\w.~+/=-]{12})))"
-        r"[\w.~+/=-]+",
+        r"(?![a-z_]{1,40}\.[\w.]{1,80}\(|authorization)[\w.~+/=-]+",
     ),
     (("bearer ",), r"(?i)(bearer {1,8})(?=[\w.~+/-]{0,60}\d|[\w.~+/-]{24})[\w.~+/=-]{8,}"),
     (("cookie:",), r"""(?i)(cookie: {0,8})[\w.-]{1,80}=[^\r\n"']+"""),
     (("://",), r"(://[^\s/:@]{0,200}:)(?![$<{\[])[^\s/]{1,300}(?=@)"),
+    (("://",), r"(://)(?=[a-zA-Z]{0,40}\d)\w{16,200}(?=@)"),
+    (("sig=", "signature="), r"(?i)([?&](?:sig|(?:x-\w{1,8}-)?signature)=)[\w%+/=-]{16,}"),
+    (("identified ",), rf"(?i)(identified (?:with \w{{1,30}} )?by )(?=['\"]){_VALUE_WORD}"),
+    (("redis-cli",), rf"(redis-cli[^\n|;&]{{0,200}}? -a ){_VALUE_WORD}"),
+    (
+        ("value",),  # a name and its value as two fields
+        r"""((?:PASSWORD|SECRET|TOKEN|API_KEY|SECRET_KEY)["']?,?\s{0,40}"""
+        r"""["']?value["']?[:=] ?["']?)(?![$<{\[])[^\s"']+""",
+    ),
     (
         ("-password", "-passwd", "-token", "-secret", "-key", "-passphrase"),
         r"(?<![\w-])(--(?:[a-z]{1,12}-){0,2}"
@@ -128,7 +190,7 @@ _SHAPES = (
     (("curl ",), r"""( (?:-u ?|--user[ =])["']?[^\s:"']{1,100}:)(?![$<{\[])[^\s"']+"""),
     (
         ("mysql", "mariadb", "sshpass", " login "),
-        r"(\b(?:(?:mysql|mariadb)[^\n|;&]{0,200}? -p|(?:sshpass|login [^\n|;&]{0,100}?) ?-p ))"
+        r"(\b(?:(?:mysql|mariadb)(?!_)[^\n|;&]{0,200}? -p|(?:sshpass|login [^\n|;&]{0,100}?) ?-p ))"
         + _VALUE_WORD,
     ),
     (("</pass", "</secret", "</token", "key>"), r"(?i)(<(?:password|secret|token|api_?key)>)[^<]+"),
@@ -138,17 +200,26 @@ _SHAPES = (
         r"(?=[a-z_!@#%*-]{0,40}\d)[^\s\"'`]{6,}",
     ),
 )
+_NEAR_KEYWORDS = ("token", "secret", "passw", "pass:", "key", "auth", "密")
+_NEAR_A_NAME = (
+    r"((?i:token|secret|pass(?:word|wd|:)|api.?key|_key|\bauth\b|密码|密钥)[\s\S]{0,16}?)"
+    + _GIBBERISH
+)
 
-_NAMES = ("key", "token", "secret", "pass", "pwd", "credential", "_auth")
+_NAMES = ("key", "token", "secret", "pass", "pwd", "_pw", "credential", "_auth")
 _ASSIGNMENT = (
-    r"(?i)(?P<word>key|token|secret|pass(?:word|wd|phrase)|[_.]pass|pwd|credential|_auth)"
+    r"(?i)(?P<word>key|token|secret|pass(?:word|wd|phrase)|[_.]pass|pwd|credential|_auth"
+    r"|_pw|(?-i:\bPASS(?==)))"
     r"(?P<more>s?(?:[_-]?\d{1,3}|(?:[_-][a-z0-9]{1,16}){0,2}))"
     r"""(?:\\?["'`]\]?|\*\*)?(?:: ?[a-z]{3,9}(?= = ))?"""
     r"""(?P<sign>[ \t]{0,40}(?::=|=>|=(?!=)|:(?!:))(?:\*\*)?[ \t]{0,40})"""
     r"""(?:[bfr]?(?P<quote>\\?["'`]))?"""
 )
 _STRONG_KEYS = ("api", "access", "secret", "private", "auth", "signing", "encryption", "master")
-_NOT_VALUES = "none null nil true false undefined str string int bool bytes any await new lambda"
+_NOT_VALUES = (
+    "none null nil true false undefined str string int bool bytes any await new lambda read write "
+    + _PROSE
+)
 _GLANCE = 200  # a value is judged by its start, so that no text is read twice at length
 
 
@@ -189,17 +260,26 @@ def _is_secret_value(found: Match[str], value: str) -> bool:
         return False
     if value[0] == "$" and value[1:].replace("_", "").isalpha():
         return False
-    if not found["quote"] and _is_code(value, _is_setting(found)):
+    if not found["quote"] and _is_code(found, value):
         return False
-    return _names_a_secret(found) or _looks_random(value)
+    if _names_a_secret(found):
+        return len(value) > 3 or any(map(str.isalnum, value))  # a parser's token may be "("
+    return _looks_random(value) and not _is_a_label(found, value)
 
 
-def _is_code(value: str, is_setting: bool) -> bool:
+def _is_code(found: Match[str], value: str) -> bool:
     if value.lower() in _NOT_VALUES.split():
         return True
+    if value.isalpha() and found["sign"].endswith(" "):  # perhaps a variable
+        after = found.string[(end := found.end() + len(value)) : end + 2]
+        if after in (",", ",\n", ";", ";\n") or (found["word"] == "token" and len(value) < 6):
+            return True
     call_or_member = r"[A-Za-z_][\w.:]*[(\[<]|[A-Za-z_]+(?:\??\.[A-Za-z_]+)+!?$|[(\[|>]"
-    own_name = r"(?:[a-z]+_)*(?:key|token|secret|password)$|[a-z]+(?:Key|Token|Secret|Password)$"
-    return not is_setting and bool(_compiled(f"{call_or_member}|{own_name}").match(value))
+    own_name = (
+        r"(?:[a-z]+_)*(?:key|authkey|token|secret|password|credentials)$"
+        r"|[a-z]*(?:Key|Token|Secret|Password)$"
+    )
+    return not _is_setting(found) and bool(_compiled(f"{call_or_member}|{own_name}").match(value))
 
 
 def _names_a_secret(found: Match[str]) -> bool:
@@ -212,6 +292,12 @@ def _names_a_secret(found: Match[str]) -> bool:
         return _is_setting(found) or before.rstrip("_- ").endswith(_STRONG_KEYS)
     in_prose = before.endswith(" ") and before[-2:-1].isalpha() and found["sign"][0] == ":"
     return not (word == "token" and in_prose)
+
+
+def _is_a_label(found: Match[str], value: str) -> bool:
+    """Words with a number, as in `key: linux-x64` or `secret_name: tls-v2`."""
+    is_vague = found["word"].lower() == "key" or found["more"].lower().endswith(("name", "type"))
+    return is_vague and not _compiled(r"\d[A-Za-z]+\d|[A-Za-z0-9]{12}").search(value)
 
 
 def _looks_random(value: str) -> bool:
