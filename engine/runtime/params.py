@@ -110,13 +110,16 @@ def parse(usage: str, tool: Mapping[str, Any], words: Sequence[str], piped: bool
     """The arguments in `words`. With `piped`, a `stdin` parameter not among them is read."""
     params = tool["params"]
     parser = _parser(usage, tool)
-    known, extra = parser.parse_known_intermixed_args(words)
+    # `parse_known_intermixed_args` would take what follows `--` for options on its second pass.
+    literal = words[words.index("--") :] if "--" in words else ()
+    parse = parser.parse_known_args if literal else parser.parse_known_intermixed_args
+    known, extra = parse(words)
     found = vars(known)
     if extra:
         rest = [
             name for name, spec in params.items() if spec.get("rest") and "bare " + name in found
         ]
-        if not rest or any(word.startswith("--") for word in extra):
+        if not rest or any(word.startswith("--") and word not in literal for word in extra):
             parser.error(f"unrecognized arguments: {' '.join(extra)}")
         found["bare " + rest[0]] = " ".join([found["bare " + rest[0]], *extra])
     given = {name: found.get(name, found.get("bare " + name)) for name in params}

@@ -148,6 +148,9 @@ class Store:
     def fork(self) -> Store:
         return Store(self._paths, self._scratch, self._dry)
 
+    def of_session(self, path: str) -> Store:
+        return Store({"session": path}, {}, self._dry)
+
     def section(self, name: str, scope: str = "session", write: bool = False) -> dict[str, Any]:
         data = self._data(scope, write)
         section: dict[str, Any] = data.setdefault(name, {}) if write else data.get(name, {})
@@ -266,6 +269,14 @@ class PackState:
         with self._step:
             self._revoked = True
             self._values.store.commit()
+
+    def in_every_session(self) -> Iterator[PackState]:
+        """This pack's state in each stored session, of any project, as for erasing a value."""
+        import glob
+
+        for path in glob.glob(os.path.join(glob.escape(places.state_home()), "sessions", "*.json")):
+            store = self._values.store.of_session(path)
+            yield PackState(Values(store, self._values.declared, ""), self._pack)
 
     def default(self, name: str) -> Any:
         """The starting value, with the user's personal choices."""

@@ -11,7 +11,7 @@ from .privacy import Privacy
 from .projects import project_of
 from .search import one_line
 from .settings import Settings
-from .store import opened, storable
+from .store import numbers, opened, storable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,46 +33,82 @@ def recall(event: Event, ctx: Context) -> None:
     if ctx.state["recalled"]:
         return
     settings, project = Settings(), project_of(ctx.cwd or ctx.root)
-    account = notes = ""
+    account, quoted, notes = "", set[int](), ""
     if "auto-memory" not in ctx.host.provides:
-        notes = Privacy(settings, ()).clean(auto_memory.index(project))
+        notes = Privacy(settings, (), (ctx.root,)).clean(auto_memory.index(project))
     try:
         with opened(settings, seconds=0.3, take_in=not ctx.dry_run) as store:
-            account = write(store, project, ctx.session)
+            account, quoted = write(store, project, ctx.session)
     except Failed:
         pass  # `doctor` names the cause; the session goes on
-    with ctx.state:
-        ctx.state["recalled"], ctx.state["account"], ctx.state["notes"] = True, account, notes
+    ctx.state.update(recalled=True, account=account, quoted=quoted, notes=notes)
 
 
-def write(store: Store, project: str, current: str = "") -> str:
+def withdraw_forgotten(store: Store, ctx: Context) -> None:
+    """Erase each session's account that quotes an observation which is gone."""
+    for state in ctx.state.in_every_session():
+        ids = state["quoted"]
+        kept = f"SELECT count(*) FROM observations WHERE id IN ({numbers(ids)})"
+        if ids and store.value(kept) < len(ids):
+            state.update(account="", quoted=[])
+
+
+def write(store: Store, project: str, current: str = "") -> tuple[str, set[int]]:
+    """The account, and the ids of the observations that it draws on."""
+    reader = _Reader(store)
     sessions = store.rows(
         "SELECT key, ide, useful_at FROM sessions WHERE project = (SELECT id FROM projects"
         " WHERE path = ?) AND useful_at IS NOT NULL AND id != ? ORDER BY useful_at DESC LIMIT ?",
         *(storable(project), current, SESSIONS),
     )
-    lines = [line for session in list(sessions) for line in _session(store, session)]
+    lines = [line for session in list(sessions) for line in _session(reader, session)]
     facts = store.value(
         "SELECT key FROM sessions WHERE id = ? AND key BETWEEN ? AND ?",
         *(FACTS_SESSION, *store.sessions_of(project)),
     )
-    lines += [("Saved fact: ", fact) for fact in _texts(store, facts, "fact", "DESC", FACTS)]
-    return "\n".join([HEADING, *_fit(lines, LONGEST - len(HEADING))]) if lines else ""
+    lines += [("Saved fact: ", fact) for fact in reader.texts(facts, "fact", "DESC", FACTS)]
+    text = "\n".join([HEADING, *_fit(lines, LONGEST - len(HEADING))]) if lines else ""
+    return text, reader.ids
 
 
-def _session(store: Store, session: Row) -> list[tuple[str, str]]:
+class _Reader:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.ids: set[int] = set()
+
+    def texts(self, session: int | None, kind: str, order: str = "ASC", most: int = 1) -> list[str]:
+        rows = self._store.rows(
+            "SELECT id, substr(content, 1, 2000) AS text FROM observations"
+            " INDEXED BY observations_by_kind WHERE session = ? AND kind = ?"
+            f" AND kind != 'tool_use' ORDER BY ts {order}, id {order} LIMIT ?",
+            *(session, kind, most),
+        )
+        found = {row["id"]: row["text"] for row in rows}
+        self.ids.update(found)
+        return list(found.values())
+
+    def changed_files(self, session: int) -> list[str]:
+        rows = self._store.rows(
+            "SELECT id, files FROM observations WHERE session = ? AND files IS NOT NULL"
+            " ORDER BY ts DESC LIMIT 200",
+            session,
+        )
+        sources: dict[str, int] = {}
+        for row in rows:
+            for path in row["files"]:
+                sources.setdefault(path, row["id"])
+        self.ids.update(list(sources.values())[:FILES])
+        return list(sources)
+
+
+def _session(reader: _Reader, session: Row) -> list[tuple[str, str]]:
     key = session["key"]
-    prompts = _texts(store, key, "user_prompt", "ASC", 5)
+    prompts = reader.texts(key, "user_prompt", "ASC", 5)
     # An opening `/command` often only sets a mode.
     asked = next((text for text in prompts if text[:1] != "/"), prompts[-1] if prompts else "")
-    last = "".join(_texts(store, key, "user_prompt", "DESC"))
-    result = _texts(store, key, "turn_summary", "DESC") or _texts(store, key, "session_summary")
-    changes = store.rows(
-        "SELECT files FROM observations WHERE session = ? AND files IS NOT NULL"
-        " ORDER BY ts DESC LIMIT 200",
-        key,
-    )
-    files = list(dict.fromkeys(path for row in changes for path in row["files"]))
+    last = "".join(reader.texts(key, "user_prompt", "DESC"))
+    result = reader.texts(key, "turn_summary", "DESC") or reader.texts(key, "session_summary")
+    files = reader.changed_files(key)
     more = f" and {len(files) - FILES} more" if len(files) > FILES else ""
     day = time.strftime("%Y-%m-%d", time.localtime(session["useful_at"] // 1000))
     lines = [
@@ -83,18 +119,6 @@ def _session(store: Store, session: Row) -> list[tuple[str, str]]:
         ("  Changed: ", ", ".join(files[:FILES]) + more),
     ]
     return [(label, text) for label, text in lines if text]
-
-
-def _texts(
-    store: Store, key: int | None, kind: str, order: str = "ASC", most: int = 1
-) -> list[str]:
-    rows = store.db.execute(
-        "SELECT substr(content, 1, 2000) FROM observations INDEXED BY observations_by_kind"
-        f" WHERE session = ? AND kind = ? AND kind != 'tool_use' ORDER BY ts {order}, id {order}"
-        " LIMIT ?",
-        (key, kind, most),
-    )
-    return [text for (text,) in rows]
 
 
 def _fit(lines: list[tuple[str, str]], room: int) -> list[str]:

@@ -6,7 +6,7 @@ import os
 
 from agentpacks.engine.runtime.api import BadInput
 
-from .store import origin_of
+from .store import numbers, origin_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def sync(store: Store, folder: str, place: Row, privacy: Privacy, dry_run: bool)
         records += [{**place, **fact, "session": SESSION, "origin": origin}] if content else []
     if not dry_run:
         with store.writing():
-            store.remove(f"id IN ({','.join(map(str, outdated))})")
+            store.remove(f"id IN ({numbers(outdated)})")
             store.add(records)
         if outdated:
             store.scrub()

@@ -9,7 +9,7 @@ from agentpacks.engine.runtime.api import Failed
 from agentpacks.engine.runtime.subjects import ANY_PATH, Subjects
 
 from . import inbox
-from .privacy import Privacy
+from .privacy import Privacy, prints_environment
 from .projects import project_of
 from .settings import Settings, create_private_file
 
@@ -131,17 +131,17 @@ def _must_hide(event: Event, root: str, privacy: Privacy, paths: list[str]) -> b
     if any(path == ANY_PATH or privacy.hides(path, root) for path in paths):
         return True
     if event.tool == "shell":
-        # The scanner cannot follow `f=.env; cat $f`, and the environment holds what .env does.
-        words = event.command.split()
-        if "printenv" in words or words[:2] in (["env"], ["env", "|"], ["set"]):
+        if prints_environment(event.command):
             return True
+        # A name may reach a command through a value that the scanner cannot follow.
         if "$" in event.command and privacy.names_hidden_file(event.command[:WHOLE], root):
             return True
     elif event.tool in ("mcp", "other", "grep"):
         named = {key: value for key, value in event.input.items() if key != "pattern"}
         if privacy.names_hidden_file(" ".join(_short_texts(named)), root):
             return True
-    return event.tool in ("shell", "grep") and privacy.names_hidden_file(_sources(event), root)
+    kept = f"{event.output[:WHOLE]}\n{event.output[-PART:]}"
+    return event.tool in ("shell", "grep") and privacy.quotes_hidden_file(kept, root)
 
 
 def _short_texts(data: Any) -> list[str]:
@@ -151,17 +151,6 @@ def _short_texts(data: Any) -> list[str]:
         return [text for item in items for text in _short_texts(item)]
     is_path = isinstance(data, str) and len(data) < PART and (data[:1] == "/" or " " not in data)
     return [data] if is_path else []
-
-
-def _sources(event: Event) -> str:
-    """The files that the output says it quotes, as a search or a diff does."""
-    names = []
-    for line in (event.output[:WHOLE] + "\n" + event.output[-PART:]).splitlines():
-        if line.startswith(("diff --git ", "+++ ", "--- a/", "==> ")):
-            names.append(line.replace(" a/", " ").replace(" b/", " "))
-        elif ":" in line and " " not in (name := line.partition(":")[0]):
-            names.append(name)
-    return " ".join(names)
 
 
 def _describe(data: Any) -> str:

@@ -22,6 +22,7 @@ files: [report.html]
 state:
   recalled: {hidden: true, default: false}
   account: {hidden: true, default: ""}
+  quoted: {hidden: true, default: []}  # the ids of the observations in the account
   notes: {hidden: true, default: ""}
 
 instructions:
@@ -55,7 +56,7 @@ rules:
 
 tools:
   search:
-    description: Search this project's past sessions and facts by keyword. Then fetch only the ids you need.
+    description: Search this project's past sessions and facts by keyword, or "exact text". Then fetch only the ids you need.
     call: tools.search
     expose: true
     params:

@@ -5,7 +5,13 @@ from __future__ import annotations
 import os
 
 from agentpacks.engine.runtime.globs import Globs
-from agentpacks.engine.runtime.secrets import MASK, is_secret_file, mask, without_private
+from agentpacks.engine.runtime.secrets import (
+    MASK,
+    environment_values,
+    is_secret_file,
+    mask,
+    without_private,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +22,7 @@ if TYPE_CHECKING:
 
 LONGEST_TEXT = 200_000
 _MARGIN = 2000  # longer than any token that a cut could leave unrecognisable
+_CODE = {"process.env", "import.meta.env", "Deno.env"}  # not files
 _WORD_BREAKS = str.maketrans(dict.fromkeys("\"'`=:,;()[]{}<>|&@", " "))
 
 
@@ -27,8 +34,7 @@ class Privacy:
         patterns = [home + p[1:] if p[:2] == "~/" else p for p in (*settings.excluded, *excluded)]
         self._from_root = Globs(patterns) if patterns else None
         self._whole = Globs(pattern for pattern in patterns if os.path.isabs(pattern))
-        known = {text for folder in set(folders) for text in _environment_values(folder)}
-        self._known = sorted(known, key=lambda text: (-len(text), text))
+        self._known = environment_values(*folders)
 
     def clean(self, text: str, limit: int = LONGEST_TEXT) -> str:
         """Apply the rules, then cut. Text far past the cut is not read at all."""
@@ -40,9 +46,7 @@ class Privacy:
     def _clean(self, text: str) -> str:
         text = without_private(text)
         if self._mask:
-            text = mask(text)
-            for known in self._known:
-                text = text.replace(known, MASK)
+            text = mask(text, self._known)
         return text.encode("utf-8", "replace").decode().replace("\0", "\ufffd")
 
     def clean_data(self, data: Any, name: str = "") -> Any:
@@ -62,8 +66,18 @@ class Privacy:
 
     def names_hidden_file(self, text: str, root: str) -> bool:
         """For text of unknown form: whether any word of it is the name of such a file."""
-        words = set(text.replace('\\"', " ").translate(_WORD_BREAKS).split())
+        words = set(text.replace('\\"', " ").translate(_WORD_BREAKS).split()) - _CODE
         return any(self._is_listed(os.path.join(root, word), root) for word in words)
+
+    def quotes_hidden_file(self, output: str, root: str) -> bool:
+        """Whether the output says that it quotes such a file, as a search or a diff does."""
+        names = []
+        for line in output.splitlines():
+            if line.startswith(("diff --git ", "+++ ", "--- a/", "==> ")):
+                names.append(line.replace(" a/", " ").replace(" b/", " "))
+            elif ":" in line and " " not in (name := line.partition(":")[0]):
+                names.append(name)
+        return self.names_hidden_file(" ".join(names), root)
 
     def _is_listed(self, full: str, root: str) -> bool:
         full = os.path.normpath(full)
@@ -77,31 +91,18 @@ class Privacy:
         )
 
 
-def _environment_values(folder: str) -> list[str]:
-    """Each `NAME=value` line, and each value that is too odd to be an ordinary word."""
-    found = []
-    for line in _environment_lines(folder):
-        line = line.strip().removeprefix("export ")
-        name, _, value = line.partition("=")
-        value = value.split(" #")[0].strip().strip("\"'")
-        if value and name.strip().isidentifier():
-            found.append(line)
-            if len(value) >= (16 if value.isalpha() else 8):
-                found.append(value)
-    return found
+def prints_environment(line: str) -> bool:
+    """The environment holds what `.env` does."""
+    if not any(word in line for word in ("env", "set", "export", "declare")):
+        return False
+    from agentpacks.engine.runtime.shell import scan
 
-
-def _environment_lines(folder: str) -> list[str]:
-    lines: list[str] = []
-    try:
-        names = [name for name in os.listdir(folder) if ".env" in name and is_secret_file(name)]
-    except OSError:
-        return lines
-    # A named pipe, as password managers mount, would block.
-    for path in filter(os.path.isfile, (os.path.join(folder, name) for name in names)):
-        try:
-            with open(path, encoding="utf-8-sig", errors="replace") as file:
-                lines += file.readlines(65_536)
-        except OSError:
-            continue
-    return lines
+    for command in scan(line):
+        words = [word for word in command.words if not word.startswith("-")]
+        if "printenv" in words or "/proc/self/environ" in words:
+            return True
+        if command.words in (["set"], ["export"], ["export", "-p"], ["declare", "-x"]):
+            return True
+        if words == ["env"] or (words[-1:] == ["env"] and "exec" in words):  # in a container
+            return True
+    return False

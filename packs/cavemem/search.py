@@ -1,21 +1,23 @@
-"""Keyword search whose cost does not grow with the store.
+"""Keyword search whose usual cost does not grow with the store.
 
 FTS5's own `bm25()` reads every match of every word, so the ranking is done here. Each word gives
 at most its newest postings, and a few bounded AND queries reach the older matches of common
-words. The best candidates are then scored on their text and on their session.
+words. The best candidates are then scored on their text and on their session. Only a search for
+exact text that those do not hold reads further.
 """
 
 from __future__ import annotations
 
 import heapq
 import json
+import re
 import time
 from collections import Counter
 from itertools import combinations
 from math import log
 
 from .schema import SESSION_BITS, SLOT_BITS
-from .store import slots_of
+from .store import numbers, slots_of
 from .terms import months_named, query_terms, root
 
 TYPE_CHECKING = False
@@ -28,7 +30,10 @@ LONGEST_QUERY = 4000
 POSTINGS = 6000  # read for one query, shared among its words
 CANDIDATES = 200
 COMPLETIONS = 16
-SCANNED = 5000  # the newest observations, searched for a text that no word matches
+SCANNED = 10_000  # the newest observations, searched for a text that no word matches
+CHECKED = 500  # the newest that have a query's words, searched for its exact text
+ALL = -1  # as a LIMIT
+_CODE = r"\w[/\\._(=-]\w|[a-z][A-Z]|\w:|(?<!\w)--?\w"  # a path, an identifier, an error, a flag
 SNIPPET = 160
 
 K1, B = 1.2, 0.4
@@ -50,14 +55,19 @@ class _Word:
         return slot in self.slots or (slot < self.floor and self.root in lowered)
 
 
-def search(store: Store, query: str, project: str | None, limit: int) -> list[Row]:
+def search(
+    store: Store, query: str, project: str | None, limit: int, patient: bool = False
+) -> list[Row]:
+    """If `patient`, the exact text is looked for however long that takes."""
     query = query.encode("utf-8", "replace").decode().replace("\0", " ").strip()
-    return _Search(store, query, project).best(limit) if query else []
+    return _Search(store, query, project).best(limit, patient) if query else []
 
 
 class _Search:
     def __init__(self, store: Store, query: str, project: str | None) -> None:
         self.store, self.phrase = store, query.strip("\"'`").lower() or query
+        self.quoted = len(query) > 2 and query[0] == query[-1] and query[0] in "\"'`"
+        self.is_code = bool(re.search(_CODE, query))
         first, last = store.sessions_of(project)
         self.span = slots_of((first, last))
         self.months = months_named(query)
@@ -77,17 +87,21 @@ class _Search:
         )
         self.words = [_Word(*term) for term in query_terms(query).items()]
 
-    def best(self, limit: int) -> list[Row]:
+    def best(self, limit: int, patient: bool) -> list[Row]:
         if not self.size:
             return []
         for word in self.words:
             self._look_up(word, POSTINGS // max(4, len(self.words)))
         needed = [word for word in self.words if word.required]
-        literal = [] if needed and all(word.slots for word in needed) else self._scan(limit)
         self.words = [word for word in self.words if word.slots]
         self._reach_older()
-        rows = self._fetch({*self._candidates(), *literal})
+        rows = self._fetch(self._candidates())
         self._score(rows, needed)
+        if not any(self.phrase in row["content"].lower() for row in rows) and (
+            exact := self._exact(rows, needed, limit, patient)
+        ):
+            rows += self._fetch(exact)
+            self._score(rows, needed)
         return [self._result(row) for row in _spread(rows)[:limit]]
 
     def _postings(self, expression: str, most: int, below: int = 0) -> list[int]:
@@ -127,11 +141,36 @@ class _Search:
         # A query is stemmed again, and the stem of a stem may differ, which a suffix prevents.
         return [f'"{term}{suffix}"' for term in found for suffix in ("", "e")]
 
-    def _scan(self, limit: int) -> list[int]:
+    def _exact(self, rows: list[Row], needed: list[_Word], limit: int, patient: bool) -> list[int]:
+        """Look for the query's own text, which none of the candidates holds."""
+        known = [word for word in needed if word.slots]
+        if len(needed) - len(known) > 2:
+            return []  # only a text's first and last words can be parts of longer ones
+        if not known or known != needed:
+            most = ALL if patient or self.quoted else CHECKED if known else SCANNED
+        elif sum(row["tier"] for row in rows) < CANDIDATES // 2:
+            return []  # all that have these words were seen
+        elif patient or self.quoted or self.is_code:
+            most = ALL
+        else:  # a few words are keywords; more may be a message
+            most = CHECKED if len(self.phrase.split()) > 3 else 0
+        # A word that nearly every observation has would only slow the index down.
+        rarest = max((word.weight for word in known), default=0)
+        return self._scan([word for word in known if word.weight >= rarest / 4], most, limit)
+
+    def _scan(self, words: list[_Word], most: int, limit: int) -> list[int]:
+        """The slots that hold the phrase, among the newest `most` that have these words."""
+        source = "observations WHERE slot BETWEEN ? AND ? ORDER BY slot"
+        if words:
+            source = (
+                "words CROSS JOIN observations ON slot = words.rowid"
+                " WHERE words.rowid BETWEEN ? AND ? AND words MATCH ? ORDER BY words.rowid"
+            )
+        having = [_all_of(words)] if words else []
         found = self.store.db.execute(
-            "SELECT slot FROM (SELECT slot, content FROM observations WHERE slot BETWEEN ? AND ?"
-            " ORDER BY slot DESC LIMIT ?) WHERE content LIKE ? ESCAPE '!' LIMIT ?",
-            (*self.span, SCANNED, _containing(self.phrase), limit),
+            f"SELECT slot FROM (SELECT slot, content FROM {source} DESC LIMIT ?)"
+            " WHERE content LIKE ? ESCAPE '!' LIMIT ?",
+            (*self.span, *having, most, _containing(self.phrase), limit),
         )
         return [slot for (slot,) in found]
 
@@ -141,8 +180,7 @@ class _Search:
         groups = dict.fromkeys([tuple(needed), tuple(needed[:3]), *combinations(needed[:3], 2)])
         for group in groups:
             if len(group) > 1 and (floor := max(word.floor for word in group)):
-                expression = " AND ".join(word.expression for word in group)
-                slots = self._postings(expression, CANDIDATES // 2, floor)
+                slots = self._postings(_all_of(group), CANDIDATES // 2, floor)
                 for word in group:
                     word.slots.update(slots)
                 if len(slots) == CANDIDATES // 2:
@@ -161,7 +199,7 @@ class _Search:
             self.store.rows(
                 "SELECT o.id, s.id AS session_id, kind, ts, slot, session, s.size, content"
                 " FROM observations o JOIN sessions s ON key = session"
-                f" WHERE slot IN ({','.join(map(str, slots))})"
+                f" WHERE slot IN ({numbers(slots)})"
             )
         )
 
@@ -196,6 +234,10 @@ class _Search:
         marks = [self.phrase, *(w.root for w in sorted(row["words"], key=lambda w: -w.weight))]
         result = {name: row[name] for name in ("id", "session_id", "kind", "ts")}
         return {**result, "snippet": _snippet(row["content"], marks), "score": row["score"]}
+
+
+def _all_of(words: Iterable[_Word]) -> str:
+    return " AND ".join(word.expression for word in words)
 
 
 def _spread(rows: list[Row]) -> list[Row]:

@@ -219,6 +219,11 @@ def slots_of(sessions: tuple[int, int]) -> tuple[int, int]:
     return _span(sessions[0], SLOT_BITS)[0], _span(sessions[1], SLOT_BITS)[1]
 
 
+def numbers(ids: Iterable[int]) -> str:
+    """For `IN (...)`, which may have more values than a statement has parameters."""
+    return ",".join(str(int(number)) for number in ids)
+
+
 def origin_of(*identity: object) -> str:
     from hashlib import blake2b
 

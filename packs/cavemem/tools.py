@@ -10,7 +10,7 @@ from .capture import place
 from .privacy import LONGEST_TEXT, Privacy
 from .projects import project_of
 from .settings import Settings
-from .store import opened, origin_of, storable
+from .store import numbers, opened, origin_of, storable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 def search(args: Row, ctx: Context) -> list[Row] | str:
     if len(args["query"]) > searching.LONGEST_QUERY:
         raise BadInput(f"A query has at most {searching.LONGEST_QUERY:,} characters. Shorten it.")
-    settings = Settings()
+    settings, in_shell = Settings(), ctx.event.source == "shell"
     with opened(settings) as store:
         limit = args.get("limit") or settings.limit
-        hits = searching.search(store, args["query"], scope(args, ctx), limit)
-    if args.get("json") or ctx.event.source != "shell":
+        hits = searching.search(store, args["query"], scope(args, ctx), limit, patient=in_shell)
+    if args.get("json") or not in_shell:
         return hits
     columns = ("id", "score", "session_id", "snippet")
     return "\n".join("\t".join(searching.one_line(str(hit[c])) for c in columns) for hit in hits)
@@ -99,7 +99,3 @@ def save(args: Row, ctx: Context) -> list[Row] | str:
 def scope(args: Row, ctx: Context) -> str | None:
     """This project, or None for all of them."""
     return None if args.get("all_projects") else project_of(ctx.cwd or ctx.root)
-
-
-def numbers(ids: list[int]) -> str:
-    return ",".join(str(int(number)) for number in ids)

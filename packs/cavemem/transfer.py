@@ -7,12 +7,13 @@ import os
 import re
 import sqlite3
 from contextlib import closing
-from functools import lru_cache
+from functools import cache
 
 from agentpacks.engine.runtime.api import BadInput
 
 from . import database
 from .capture import is_memory_call
+from .privacy import Privacy, prints_environment
 from .projects import project_of
 from .store import SUMMARIES, origin_of
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from .privacy import Privacy
+    from .settings import Settings
     from .store import Row, Store
 
 FORMAT = 1
@@ -63,10 +64,10 @@ def _export_observations(store: Store, key: int, session: Row) -> Iterator[Row]:
         yield {"type": "summary", "scope": "session", "session_id": session["id"], **joined}
 
 
-def import_file(store: Store, path: str, privacy: Privacy) -> Row:
+def import_file(store: Store, path: str, settings: Settings, excluded: list[str]) -> Row:
     """All of the file or, if any of it is at fault, none."""
     counts = {"sessions": 0, "imported": 0, "skipped": 0}
-    reader = _Reader(privacy)
+    reader = _Reader(settings, excluded)
     with store.writing():
         # A session's own row may come after its observations.
         for wanted in (True, False):
@@ -134,10 +135,10 @@ def _parse(line: str, where: str) -> Row:
 class _Reader:
     """Turns rows into the store's records, under the privacy rules."""
 
-    def __init__(self, privacy: Privacy) -> None:
-        self._privacy = privacy
+    def __init__(self, settings: Settings, excluded: list[str]) -> None:
+        self._privacy_in = cache(lambda *folders: Privacy(settings, excluded, folders))
         self._places: dict[str, Row] = {}
-        self._project_of = lru_cache(maxsize=None)(project_of)
+        self._project_of = cache(project_of)
 
     def record(self, row: Row) -> Row | None:
         if _field(row, "type", str) not in _TABLES:
@@ -155,23 +156,25 @@ class _Reader:
         place = {"project": project, "session": name, "cwd": cwd or None}
         self._places[name] = place = {**place, "ide": _field(row, "ide", str, "unknown")}
         times = {"ts": _time(row, "started_at"), "ended_at": _time(row, "ended_at", 0)}
-        return {**place, **times, "session_metadata": self._metadata(row)}
+        return {**place, **times, "session_metadata": _metadata(row, self._privacy_in())}
 
     def _observation(self, row: Row) -> Row | None:
         name, ts = _field(row, "session_id", str), _time(row, "ts")
         place = self._places.get(name, {"project": "", "session": name, "cwd": None, "ide": ""})
+        privacy = self._privacy_in(*filter(None, (place["project"], place["cwd"])))
         if row["type"] == "summary":
             kind = "session_summary" if row.get("scope") == "session" else "turn_summary"
         else:
-            kind = self._privacy.clean(_field(row, "kind", str), 100)
-        text, metadata = _field(row, "content", str), self._metadata(row)
+            kind = privacy.clean(_field(row, "kind", str), 100)
+        text, metadata = _field(row, "content", str), _metadata(row, privacy)
         if kind == "tool_use":
-            tool, _, given = text.partition(" output=")[0].partition(" input=")
+            call, _, output = text.partition(" output=")
+            tool, _, given = call.partition(" input=")
             if is_memory_call(tool if given else "", given):
                 return None
-            if self._privacy.names_hidden_file(given, place["cwd"] or "/"):
+            if _must_hide(given, output, privacy, place["cwd"] or "/"):
                 text, metadata, row = tool, {"tool": tool}, {**row, "files": None}
-        if not (content := self._privacy.clean(text)).strip():
+        if not (content := privacy.clean(text)).strip():
             return None
         if row.get("compressed"):
             metadata = {
@@ -182,19 +185,30 @@ class _Reader:
         origin = _field(row, "origin", str, "")
         if not re.fullmatch("[0-9a-f]{24}", origin):
             origin = origin_of(name, kind, ts, str(row.get("id")), content)
-        files = [self._privacy.clean(str(path)) for path in _field(row, "files", list, [])]
+        files = [privacy.clean(str(path)) for path in _field(row, "files", list, [])]
         fields = {"kind": kind, "ts": ts, "content": content, "metadata": metadata, "files": files}
         return {**place, **fields, "origin": origin}
 
-    def _metadata(self, row: Row) -> Row:
-        data = row.get("metadata") or {}
-        if isinstance(data, (str, bytes)):
-            try:
-                data = json.loads(data) or {}
-            except ValueError:
-                data = str(data)
-        cleaned: Row = self._privacy.clean_data(data if isinstance(data, dict) else {"value": data})
-        return cleaned
+
+def _must_hide(given: str, output: str, privacy: Privacy, root: str) -> bool:
+    """The original keeps both parts as JSON text, which it may have cut short or abbreviated."""
+    given, output = (re.sub(r'\\n|"\w+": ?["[]+|"[,}]', "\n", part) for part in (given, output))
+    return (
+        privacy.names_hidden_file(given, root)
+        or privacy.quotes_hidden_file(output, root)
+        or any(map(prints_environment, given.split("\n")))
+    )
+
+
+def _metadata(row: Row, privacy: Privacy) -> Row:
+    data = row.get("metadata") or {}
+    if isinstance(data, (str, bytes)):
+        try:
+            data = json.loads(data) or {}
+        except ValueError:
+            data = str(data)
+    cleaned: Row = privacy.clean_data(data if isinstance(data, dict) else {"value": data})
+    return cleaned
 
 
 def _field(row: Row, name: str, kind: type, default: Any = None) -> Any:

@@ -11,13 +11,13 @@ import time
 from agentpacks.engine.runtime.api import BadInput, Failed
 from agentpacks.engine.runtime.places import file_name
 
-from . import auto_memory, inbox, page, transfer
+from . import account, auto_memory, inbox, page, transfer
 from .capture import now, place
 from .privacy import Privacy
 from .projects import project_of
 from .settings import Settings, create_private_file, make_private_folder
-from .store import opened, storable
-from .tools import numbers, scope
+from .store import numbers, opened, storable
+from .tools import scope
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ def forget(args: Row, ctx: Context) -> Row | str:
                     f"Not all of {numbers(ids)} are in this project. Nothing was forgotten."
                 )
             store.remove_empty(sessions, *values)
-        _scrub(store, settings)
+        _scrub(store, settings, ctx)
     return _answer(args, {"forgotten": removed}, f"Forgot {_count(removed, 'observation')}.")
 
 
@@ -128,13 +128,14 @@ def prune(args: Row, ctx: Context) -> Row | str:
             with store.writing():
                 removed = store.remove(chosen, *values)
                 store.remove_empty(sessions, *values)
-            _scrub(store, settings)
+            _scrub(store, settings, ctx)
     verb = "Would remove" if args.get("dry_run") else "Removed"
     idle = f"of sessions idle for over {_count(args['days'], 'day')}"
     return _answer(args, {"removed": removed}, f"{verb} {_count(removed, 'observation')} {idle}.")
 
 
-def _scrub(store: Store, settings: Settings) -> None:
+def _scrub(store: Store, settings: Settings, ctx: Context) -> None:
+    account.withdraw_forgotten(store, ctx)
     shutil.rmtree(settings.reports, ignore_errors=True)  # they quote what is now forgotten
     store.scrub()
 
@@ -171,7 +172,7 @@ def import_(args: Row, ctx: Context) -> Row | str:
             f"{path} is the store's own place. If it is the original's, rename it first."
         )
     with opened(settings, write=True, seconds=_PATIENCE) as store:
-        counts = transfer.import_file(store, path, Privacy(settings, ctx.options["exclude"]))
+        counts = transfer.import_file(store, path, settings, ctx.options["exclude"])
     done = f"{_count(counts['imported'], 'observation')} of {_count(counts['sessions'], 'session')}"
     return _answer(args, counts, f"Imported {done}; skipped {counts['skipped']:,}.")
 

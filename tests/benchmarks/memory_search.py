@@ -34,6 +34,7 @@ QUERIES = {
     "three middling words": lambda r: " ".join(r.sample(WORDS[30:1000], 3)),
     "rare and common words": lambda r: f"{r.choice(WORDS[5000:])} {r.choice(WORDS[:10])}",
     "an identifier": lambda r: r.choice(WORDS[:300]) + r.choice(WORDS[:300]).title(),
+    "a path": lambda r: f"src/{r.choice(WORDS[:300])}/{r.choice(WORDS[:300])}.py",
     "twelve words": lambda r: " ".join(r.choices(WORDS, cum_weights=WEIGHTS, k=12)),
     "the start of a word": lambda r: r.choice(WORDS)[:4],
     "no match": lambda r: f"xq{r.randrange(10**6)}",
@@ -112,7 +113,7 @@ def time_events(project):
 
     def start():
         with opened(Settings()) as store:
-            assert account.write(store, project)
+            assert account.write(store, project)[0]
 
     work = {"capture of a call": lambda: capture.record(call, ctx), "end of a turn": turn}
     for title, step in {**work, "session start": start}.items():

@@ -1,16 +1,19 @@
+import subprocess
+
 import pytest
 
 from agentpacks.engine import plugins
-from agentpacks.engine.testing.conversation import Call
+from agentpacks.engine.testing.conversation import Call, Result
 from agentpacks.engine.testing.discovery import drivers
 from agentpacks.engine.testing.stage import Stage
-from support.cavemem import enable
+from support.cavemem import enable, files_holding
 
-
-@pytest.mark.parametrize(
+pytestmark = pytest.mark.parametrize(
     "live",
     [pytest.param(False, marks=pytest.mark.slow), pytest.param(True, marks=pytest.mark.live)],
 )
+
+
 def test_work_in_each_host_is_recalled_in_every_other(project, home, live):
     targets = list(plugins.targets())
     assert enable(project).packs("render", *(f"--target={name}" for name in targets)).code == 0
@@ -27,3 +30,41 @@ def test_work_in_each_host_is_recalled_in_every_other(project, home, live):
         assert not done or f"Result: {done[-1]}" in first.text, driver.name
         assert all(work in last.text for work in done), driver.name
         done.append(reply)
+
+
+@pytest.mark.parametrize("target", plugins.targets())
+def test_a_worktree_shares_memory_and_a_namesake_and_secrets_stay_out(
+    project, home, tmp_path, target, live
+):
+    project.write({"packs.yaml": "packs: {cavemem: {}, caveman: {}}\n"})
+    assert project.packs("render", f"--target={target}").code == 0
+    worktree, namesake = tmp_path / "branch", tmp_path / "elsewhere" / project.root.name
+    for words in (
+        *(("init",), ("add", "."), ("commit", "-m", "Start")),
+        *(("worktree", "add", worktree), ("clone", ".", namesake)),
+    ):
+        identity = ("-c", "user.name=test", "-c", "user.email=test@example.com")
+        subprocess.run(["git", *identity, *words], cwd=project.root, check=True)
+    project.write({".env": "DB_NAME=zebulon_main_7\n"})
+    secrets = f"zebulon_main_7 ghp_{'zebulon' * 5} <private>zebulon</private>"
+    passes = "".join(f"tests/test_a.py::test_{n} PASSED [ 50%]\n" for n in range(150))
+    test = Call("shell", {"command": "pytest -k zebulon_main_7"}, Result(passes + secrets, 0))
+    search = Call("mcp", {"query": "ledger"}, server="cavemem", method="search")
+    driver = drivers([target], live)[0]
+    with Stage(driver, project.root, home) as stage:
+        stage.say(f"Migrate {secrets}", test, f"Migrated the ledger of {secrets}")
+    seen = {}
+    for folder in (worktree, namesake):
+        with Stage(driver, folder, home) as stage:
+            first, *_, last = stage.say("Carry on", search, "Seen.")
+        seen[folder] = (
+            first.text.count("Migrated the ledger"),
+            last.text.count("Migrated the ledger"),
+        )
+    assert seen == {worktree: (1, 2), namesake: (0, 0)}
+    assert files_holding(home / ".local/state/packs", "test_149 PASSED")  # caveman's saved output
+    for ours in (".cavemem", ".local/state/packs"):
+        assert files_holding(home / ours, "zebulon") == []
+    assert project.packs("run", "cavemem", "forget", "--project").code == 0
+    for ours in (".cavemem", ".local/state/packs"):
+        assert files_holding(home / ours, "Migrated the ledger") == []

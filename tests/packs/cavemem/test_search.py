@@ -5,7 +5,7 @@ import pytest
 from agentpacks.packs.cavemem import search as searching
 from agentpacks.packs.cavemem.settings import Settings
 from agentpacks.packs.cavemem.store import opened
-from support.cavemem import record
+from support.cavemem import record, run
 
 TEXTS = [
     "renamed getUserName in src/auth/login_form.py",
@@ -62,6 +62,36 @@ def test_an_old_match_of_common_words_beats_newer_partial_ones(find, monkeypatch
     texts = ["green and red"] + ["red red", "green green"] * 300
     more = [record(100 + n, text, session=f"n{n // 10}") for n, text in enumerate(texts)]
     assert find("red green", more)[0] == "green and red"
+
+
+@pytest.mark.parametrize(
+    ("query", "patient"),
+    [
+        ("auth/login", False),
+        ("getUser", False),
+        ("TypeError: 'NoneType' object", False),
+        ('"was failing"', False),
+        ('"thentica"', False),
+        ("thentica", True),
+        ("cation against", True),
+    ],
+)
+def test_old_exact_text_is_found_behind_many_newer_rows_with_its_words(monkeypatch, query, patient):
+    for name in ("POSTINGS", "CANDIDATES", "SCANNED", "CHECKED"):
+        monkeypatch.setattr(searching, name, getattr(searching, name) // 20)
+    noise = "login, auth, user, get, object, type, none, error, failing, against"
+    with opened(Settings(), write=True) as store:
+        with store.writing():
+            store.add(
+                record(n, text, session=str(n)) for n, text in enumerate(TEXTS + [noise] * 600)
+            )
+        first, *_ = searching.search(store, query, "/p", 10, patient)
+    assert query.strip('"') in first["snippet"]
+
+
+def test_a_query_may_look_like_an_option(project):
+    run(project, "save", "never push with --force-with-lease")
+    assert "never push" in run(project, "search", "--limit", "1", "--", "--force").out
 
 
 def test_a_named_month_ranks_higher(find):

@@ -151,3 +151,18 @@ def test_the_sample_of_version_1_opens_and_can_be_changed(project, home, store_f
     assert "Result: Renamed it." in session.told()
     assert run(project, "forget", "1", "--all-projects").code == 0
     assert files_holding(store_file.parent, "quokka") == []
+
+
+@pytest.mark.parametrize("words", [("forget", "2"), ("forget", "--project"), ("prune", "--days=0")])
+def test_forgotten_text_leaves_the_accounts_that_quoted_it(session, project, home, words):
+    session.turn("Name the cat", "Zebulon it is")
+    assert "Zebulon" in session.other("next").told()
+    assert run(project, *words).code == 0
+    assert files_holding(home, "zebulon") == []
+
+
+def test_an_account_that_quotes_nothing_forgotten_stays(session, project):
+    session.turn("Name the cat", "Zebulon it is").ran("ls")
+    told = (later := session.other("next")).told()
+    assert run(project, "forget", "3").code == 0
+    assert later.instructions() == [told]

@@ -48,6 +48,25 @@ def as_database(rows, path):
             )
 
 
+@pytest.mark.parametrize(
+    ("call", "stored"),
+    [
+        ('{"command":"grep -r A."} output={"stdout":"a:1\\n./.env:A=zebulon"}', "Bash"),
+        ('{"command":"env | sort"} output={"stdout":"A=zebulon"}', "Bash"),
+        (
+            '{"command":"make"} output=zebulon-1234',
+            'Bash input={"command":"make"} output=[REDACTED]',
+        ),
+        ('{"command":"rg process.env"} output=', 'Bash input={"command":"rg process.env"} output='),
+    ],
+)
+def test_an_imported_call_is_judged_as_a_live_one(session, project, rows, call, stored):
+    project.write({".env": "HOST=zebulon-1234"})
+    as_lines([rows[0], {**rows[3], "content": f"Bash input={call}"}], project / "old")
+    assert run(project, "import", "old").code == 0
+    assert session.stored() == [stored]
+
+
 @pytest.mark.parametrize("save", [as_lines, as_database])
 def test_the_originals_data_is_imported_once_and_privately(session, project, home, rows, save):
     save(rows, source := project / "old #1?")
