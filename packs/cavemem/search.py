@@ -218,7 +218,8 @@ class _Search:
                 year, month = time.localtime(row["ts"] // 1000)[:2]
                 row["score"] *= MONTH if self.months & {(year, month), (0, month)} else 1
             has_all = bool(needed) and all(word in row["words"] for word in needed)
-            has_phrase = self.phrase in lowered and (len(needed) != 1 or not has_all)
+            # For a query of one word, its exact form is no better than another form.
+            has_phrase = self.phrase in lowered and not (has_all and self.phrase == needed[0].text)
             row["tier"] = has_all + has_phrase
 
     def _session_score(self, session: int, size: int) -> float:
