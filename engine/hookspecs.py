@@ -38,8 +38,8 @@ def packs_defaults() -> Iterable[str]:
 def packs_hook_runner() -> str:
     """The module behind the `hook` action. It is copied into `.packs/`, like a target's wire.
 
-    Its `run(spec, event, ctx)` returns what a rule's function would. `IMPORTS` names any other
-    modules to copy with it.
+    Its `run(spec, event, ctx)` returns what a rule's function would, and `check(spec, events)` the
+    text of any mistake. `IMPORTS` names other modules to copy with it.
     """
     raise NotImplementedError
 

@@ -42,6 +42,9 @@ class Target(ABC):
     # Gitignore patterns for the files whose editing would switch the guards off.
     protected: ClassVar[Sequence[str]] = ()
 
+    # Whether `plan` reads this target's part of a pack's `hosts`.
+    takes_settings: ClassVar[bool] = False
+
     @abstractmethod
     def folders(self, scope: Scope) -> Sequence[str]:
         """The only folders and files that this target may touch. One `*` stands for a workspace."""

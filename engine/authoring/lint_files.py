@@ -15,6 +15,7 @@ from markdown_it import MarkdownIt
 
 from agentpacks.engine.errors import InputError, Problem
 from agentpacks.engine.model.folder import PackFolder
+from agentpacks.engine.model.pack import calls_python
 from agentpacks.engine.model.types import Pack
 
 Found = Iterator[tuple[str, Problem]]
@@ -39,7 +40,7 @@ def check(pack: Pack, root: Path) -> Found:
         yield from _hidden(text, folder.shown(name))
         if name.lower().endswith((".md", ".md.j2")):
             yield from _links(text, folder, name, root)
-        elif name.endswith(".py") and name in pack.files:
+        elif name.endswith(".py") and name in pack.files and calls_python(pack.spec):
             yield from _python(text, folder.shown(name))
     for skill in pack.skills:
         if len(skill.description) > MAX_DESCRIPTION:

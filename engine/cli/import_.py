@@ -45,19 +45,20 @@ def run(args: argparse.Namespace) -> int:
     taken = {*config.packs(), *plugins.pack_folders()}
     naming.settle(found, source, f"{args.prefix}-" if args.prefix else "")
     name = args.name or free_name(_name(args, source, found), taken)
-    out = Path(args.out or scope.folder / ("" if scope.user else "packs") / name).expanduser()
+    out = Path(args.out or scope.folder / ("" if scope.user else "packs") / name)
+    out = out.expanduser().resolve()
     if name in config.packs():
         raise InputError(f"There is a pack named {name} already. Remove it, or pass --name.")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{shown(out)} exists already. Remove it, or pass another --out.")
     names = naming.pack_names(found, name, taken)
+    folders = {own: out if len(found) == 1 else out / own for own in names}
     files: dict[Path, Content] = {}
     for own, foreign in zip(names, found, strict=True):
         secrets.lift(foreign, source)
-        folder = out if len(found) == 1 else out / own
-        files |= {folder / p: c for p, c in writing.pack_files(foreign, own, source).items()}
-        prefix = {"prefix": args.prefix} if args.prefix else {}
-        config.add(own, {"path": from_config(folder, scope), **prefix})
+        files |= {folders[own] / p: c for p, c in writing.pack_files(foreign, own, source).items()}
+    prefix = {"prefix": args.prefix} if args.prefix else {}
+    config.add_all({own: {"path": from_config(folders[own], scope), **prefix} for own in names})
     if not args.dry_run:
         _write(files, out, scope, config)
     _show(args, source, found, names, out)
@@ -96,7 +97,7 @@ def _name(args: argparse.Namespace, source: Source, found: Sequence[Foreign]) ->
 
 def _write(files: Mapping[Path, Content], out: Path, scope: Scope, config: ConfigText) -> None:
     """packs.yaml changes only once the pack loads, and a pack that does not is taken away."""
-    created = next((p for p in (*reversed(out.absolute().parents), out) if not p.exists()), out)
+    created = next((p for p in (*reversed(out.parents), out) if not p.exists()), out)
     try:
         for path, content in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)

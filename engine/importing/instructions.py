@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,15 +30,15 @@ def add(pack: Foreign, name: str, file: Path, adopt: bool = True) -> bool:
         if (text := source.text(file)) is None:
             return False
         fields, body, _ = frontmatter.parse(text, shown(file))
-        entry: dict[str, Any] = {"text": _whole(pack, file, body, {file.resolve()})}
+        texts = [(name, body), *_included(pack, file, body, {file.resolve()})]
     except InputError as error:
         source.note(f"Left out: {error}")
         return False
-    if paths := _globs(fields.get("paths")):
-        entry["paths"] = paths
-    if any(reference for _, reference in references.split(entry["text"])):
-        entry["literal"] = True
-    pack.add("instructions", name, entry)
+    for key, text in texts:
+        is_literal = any(reference for _, reference in references.split(text))
+        entry = {"text": text, "paths": _globs(fields.get("paths")), "literal": is_literal}
+        if text.strip():
+            pack.add("instructions", key, {k: value for k, value in entry.items() if value})
     pack.originals += [Original(file)] * adopt
     return True
 
@@ -46,21 +48,22 @@ def _is_read_anyway(pack: Foreign, file: Path) -> bool:
     return not scope.user and file.resolve() == (scope.root / COMMON).resolve()
 
 
-def _whole(pack: Foreign, file: Path, text: str, seen: set[Path], hops: int = 0) -> str:
+def _included(
+    pack: Foreign, file: Path, text: str, seen: set[Path], hops: int = 0
+) -> Iterator[tuple[str, str]]:
     source = pack.tree.source
     for name in filter(None, _INCLUDE.findall(text)):
-        path = file.parent / (Path.home() / name[2:] if name.startswith("~/") else name)
-        if not path.is_file() or path.resolve() in seen or _is_read_anyway(pack, path):
+        path = file.parent / os.path.expanduser(name)
+        if not os.path.isfile(path) or path.resolve() in seen or _is_read_anyway(pack, path):
             continue
         seen.add(path.resolve())
-        is_private = is_secret_file(str(path)) or ".local." in path.name
+        is_private = is_secret_file(str(path.resolve())) or ".local." in path.name
         if is_private or not source.holds(path) or hops >= _MOST_HOPS:
             source.note(f"Left out: {name}, which {shown(file)} includes.")
         else:
-            included = _whole(pack, path, source.text(path) or "", seen, hops + 1)
-            text = f"{text.rstrip()}\n\nContents of {name}:\n\n{included}"
             source.note(f"The pack has a copy of {name}, which {shown(file)} includes.")
-    return text
+            yield path.stem, (included := source.text(path) or "")
+            yield from _included(pack, path, included, seen, hops + 1)
 
 
 def _globs(given: Any) -> list[str]:

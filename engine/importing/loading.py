@@ -34,6 +34,8 @@ def load_foreign(
     for name, foreign in zip(naming.pack_names(found, choice.name, taken), found, strict=True):
         if foreign.host:
             secrets.lift(foreign, source)
+        if foreign.tree.origin == scope:
+            source.note(f"{foreign.host} reads this folder too. Import it, or it acts twice there.")
         own = Choice(name, _share(choice.entry, foreign), choice.place)
         packs.append(_load(foreign, own, scope.pack_dir(name), report))
     report.notes += source.remarks

@@ -47,6 +47,10 @@ def settle(found: Sequence[Foreign], source: Source, prefix: str = "") -> None:
                 taken[space].add(new.lower())
                 if pack.name and kind in KINDS and ":" not in name:
                     qualified.setdefault(f"{pack.name}:{name}", prefix + new)
+    for item in (item for pack in found for item in pack.all_items()):
+        if free := [a for a in item.declared.pop("aliases", ()) if a.lower() not in taken["typed"]]:
+            item.declared["aliases"] = free
+            taken["typed"].update(alias.lower() for alias in free)
     if renamed:
         source.note(f"These names were taken, so {'; '.join(renamed)}.")
     for pack in found if qualified else ():

@@ -25,7 +25,7 @@ class _Lifter:
 
     def reference(self, wanted: str, secret: str, where: str) -> str:
         """One variable for each secret, and one secret for each variable."""
-        stem = name = re.sub(r"\W+", "_", wanted, flags=re.ASCII).strip("_").upper()
+        stem = name = re.sub(r"^(?=\d)|[^A-Z0-9]+", "_", wanted.upper()).rstrip("_")
         while self._variables.setdefault(name, secret) != secret:
             name = f"{stem}_{len(self._variables)}"
         self._source.note(f"A secret in {where} is now ${{{name}}}. Set that variable.")

@@ -134,6 +134,8 @@ class Tree(PackFolder):
     def __init__(self, path: Path, source: Source, origin: Scope | None = None) -> None:
         super().__init__(path)
         self.source, self.origin, self.given = source, origin, path
+        holds_project = source.scope.root.is_relative_to(self.path)
+        self._rendered_by = origin or (source.scope if holds_project else None)
         # In their own home folder, users link skills in from wherever they keep them.
         self._follows = bool(origin and origin.user and source.scope.user)
 
@@ -143,9 +145,9 @@ class Tree(PackFolder):
         is_file = os.path.isfile(self._prefix + top)
         inside = super().walk(top, lambda name: enter(name) and self._may_enter(name))
         for name in [top] if is_file else inside:
-            if is_secret_file(name):
-                self.source.note(f"Left out: {self.shown(name)} may hold credentials.")
-            elif not self.source.is_ours(self.given / name, self.origin):
+            if is_secret_file(name) or name.endswith((".local.json", ".local.md")):
+                self.source.note(f"Left out: {self.shown(name)} may be private.")
+            elif not self.source.is_ours(self.given / name, self._rendered_by):
                 yield name
 
     def gather(self, tops: Iterable[str]) -> dict[str, Content]:
@@ -158,6 +160,8 @@ class Tree(PackFolder):
         return files
 
     def _may_enter(self, name: str) -> bool:
+        if name == ".packs":
+            return False
         try:
             self._real(name)
         except InputError:

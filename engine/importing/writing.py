@@ -18,6 +18,7 @@ from agentpacks.engine.model.types import Content
 from agentpacks.engine.render.jsonc import fingerprint
 from agentpacks.engine.render.manifest import digest
 
+_PLAIN = re.compile(r"[\w./][\w ./|-]*")
 _JINJA = re.compile(r"\{(?=[{%#])|\$\{pack\.dir\}")
 
 
@@ -105,8 +106,17 @@ def _as_template(text: str) -> str:
 
 def _as_yaml(data: dict[str, Any]) -> bytes:
     from ruamel.yaml import YAML
+    from ruamel.yaml.representer import SafeRepresenter
 
+    class Representer(SafeRepresenter):
+        def quoted(self, text: str) -> Any:
+            """Left to itself, the emitter writes some text that cannot be read back."""
+            style = None if _PLAIN.fullmatch(text) else "'" if text.isprintable() else '"'
+            return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+    Representer.add_representer(str, Representer.quoted)
     yaml, out = YAML(typ="safe", pure=True), io.BytesIO()
+    yaml.Representer = Representer
     yaml.width = 4096
     yaml.indent(sequence=4, offset=2)
     yaml.representer.sort_base_mapping_type_on_output = False

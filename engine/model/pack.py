@@ -210,7 +210,7 @@ def _runtime_files(
     """The pack's Python, if it calls any, and what `files` names."""
     files: dict[str, Content] = {}
     with report.catching():
-        if _calls_python(spec):
+        if calls_python(spec):
             found = folder.walk(enter=_may_hold_code)
             files |= {name: folder.read(name) for name in found if name.endswith(".py")}
         if patterns := spec.get("files"):
@@ -229,7 +229,7 @@ def _is_wanted(folder: PackFolder, wanted: Globs, name: str) -> bool:
     return wanted.match(name) or not (folder.path / name).is_symlink()
 
 
-def _calls_python(data: Any) -> bool:
+def calls_python(data: Any) -> bool:
     if isinstance(data, list):
-        return any(map(_calls_python, data))
-    return isinstance(data, dict) and ("call" in data or any(map(_calls_python, data.values())))
+        return any(map(calls_python, data))
+    return isinstance(data, dict) and ("call" in data or any(map(calls_python, data.values())))

@@ -57,6 +57,10 @@ def load_project(
     for name, where in named:
         if name not in plugins.targets():
             report.unknown(where, "target", name, plugins.targets())
+    takers = [name for name, target in plugins.targets().items() if target.takes_settings]
+    for pack in filter(None, loader.packs.values()):
+        for name in pack.spec.get("hosts", {}).keys() - takers:
+            report.unknown(pack.place.at("hosts", name), "host", name, takers)
     return Project(
         scope=scope,
         targets=tuple(name for name in dict.fromkeys(targets) if name in plugins.targets()),

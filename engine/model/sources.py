@@ -19,6 +19,8 @@ def locate(choice: Choice, scope: Scope, pins: Pins) -> Path:
         raise InputError(choice.place.at("ref").problem("`ref` needs `git`, the repository's URL."))
     if "path" in choice.entry:
         folder = Path(scope.folder, os.path.expanduser(choice.entry["path"]))
+        if not scope.folder.exists():  # as before a first `--global` choice: `..` cannot leave it
+            folder = folder.resolve()
         if not os.path.isdir(folder):
             message = f"There is no folder {choice.entry['path']}. The path starts at packs.yaml."
             raise InputError(choice.place.at("path").problem(message))

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from typing import Any
 
+from agentpacks.engine import plugins
 from agentpacks.engine.model import schema
 from agentpacks.engine.model.document import Place
 from agentpacks.engine.render.conditions import When, subject_kind, walk
@@ -67,6 +69,9 @@ def compile_actions(
         elif action == "hook":
             given = value if isinstance(value, dict) else {"command": value}
             actions[action] = {"timeout": spec.get("timeout", HOOK_SECONDS), **given}
+            runner = plugins.manager().hook.packs_hook_runner()
+            if runner and (fault := import_module(runner).check(given, events)):
+                names.report.add(here, fault)
         else:
             names.check_text(value, events, here)
             if action == "set":

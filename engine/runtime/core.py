@@ -85,8 +85,10 @@ class Runtime:
             self._later(lambda: log.record(case))
         return case.outcome
 
-    def instructions(self, event: Event) -> list[str]:
-        return list(self._texts(self.program.instructions, event).values())
+    def instructions(self, event: Event, system: str = "") -> list[str]:
+        """Less those that are in `system` already, as when the host reads an imported file."""
+        texts, lines = self._texts(self.program.instructions, event).values(), f"\n{system}\n"
+        return [text for text in texts if f"\n{text}\n" not in lines]
 
     def instructions_of(self, pack: str, event: Event) -> dict[str, str]:
         own = [item for item in self.program.instructions if item["pack"] == pack]

@@ -28,19 +28,27 @@ class ConfigText:
         return dict(self._data()["packs"])
 
     def add(self, name: str, entry: Mapping[str, Any]) -> None:
+        self.add_all({name: entry})
+
+    def add_all(self, entries: Mapping[str, Mapping[str, Any]]) -> None:
         expected = self._data()
-        expected["packs"][name] = dict(entry)
+        expected["packs"] |= {name: dict(entry) for name, entry in entries.items()}
         key, packs = self._packs_node()
-        spelled = f"{_flow(name)}: {_flow(entry)}"
+        bare = packs.id == "sequence" and packs.flow_style
+        spelled = [
+            _flow(name) if bare and not entry else f"{_flow(name)}: {_flow(entry)}"
+            for name, entry in entries.items()
+        ]
         if packs.id == "scalar":
-            self._add_line(key.end_mark.index, " " * (key.start_mark.column + 2) + spelled)
+            margin = " " * (key.start_mark.column + 2)
+            self._add_line(key.end_mark.index, "\n".join(margin + line for line in spelled))
         elif packs.flow_style:
-            spelled = _flow(name) if packs.id == "sequence" and not entry else spelled
             at = _span(packs.value[-1])[1] if packs.value else packs.start_mark.index + 1
-            self._splice(at, at, ", " * bool(packs.value) + spelled)
+            self._splice(at, at, ", " * bool(packs.value) + ", ".join(spelled))
         else:
             start, end = _span(packs.value[-1])
-            self._add_line(end, self.text[self._line_start(start) : start] + spelled)
+            margin = self.text[self._line_start(start) : start]
+            self._add_line(end, "\n".join(margin + line for line in spelled))
         self._expect(expected)
 
     def remove(self, name: str) -> None:

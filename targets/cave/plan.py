@@ -220,6 +220,8 @@ def _notes(bundle: Bundle) -> Iterator[str]:
                 f"/{command.name} runs the host's own command in the terminal UI. "
                 f"Give the pack {command.pack} a `prefix`, or the command an alias."
             )
+        if re.search(r"(?<!\S)(!`[^`]+`|```!\n)", command.body or ""):
+            yield f"/{command.name} sends its inline shell to the model as text: none is run."
         if bundle.model_for(command.model, "cave"):
             yield f"/{command.name} runs on the session's model: a command cannot choose one."
     known = {*KINDS, *KINDS.values(), "mcp"}

@@ -26,6 +26,7 @@ class Claude(Target):
     name = "claude"
     title = "Claude Code"
     wire = "agentpacks.targets.claude.wire"
+    takes_settings = True
     protected = (
         "**/.claude/settings.json",
         "**/.claude/settings.local.json",
@@ -66,7 +67,11 @@ class Claude(Target):
     def export(self, bundle: Bundle, name: str) -> Plan:
         from agentpacks.targets.claude.export import export
 
-        return export(self, bundle, name)
+        made = export(self, bundle, name)
+        for pack in bundle.packs:
+            if self.name in pack.spec.get("hosts", ()):
+                made.notes.append(f"The hooks under `hosts` of {pack.name} are not exported.")
+        return made
 
     def drivers(self, live: bool) -> Sequence[Driver]:
         from agentpacks.targets.claude.driver import ClaudeDriver

@@ -26,6 +26,8 @@ _USAGE = {
     "cache_write": "cacheWrite",
 }
 
+_systems: dict[str, str] = {}
+
 
 def start(message: Json, runtime: Runtime) -> Json:
     if message.get("agent"):
@@ -75,7 +77,11 @@ def _body(message: Json, args: str) -> str:
 
 def instructions(message: Json, runtime: Runtime) -> Json:
     """`block` follows the system prompt, in which `landmark` tells it from other text."""
-    in_force = runtime.instructions(event("instructions", message))
+    if "system" in message:  # it comes once a turn
+        _systems[message.get("session", "")] = message["system"]
+    in_force = runtime.instructions(
+        event("instructions", message), _systems.get(message.get("session", ""), "")
+    )
     reply = {"block": "".join(f"\n\n{text}" for text in in_force)}
     if "system" not in message:
         return reply

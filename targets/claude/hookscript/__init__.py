@@ -11,7 +11,7 @@ from agentpacks.targets.claude.hookscript import answers, payloads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
     from typing import Any
 
     from agentpacks.engine.runtime.api import Context
@@ -48,6 +48,20 @@ def run(spec: Mapping[str, Any], event: Event, ctx: Context) -> dict[str, Any] |
         else:
             answers.read(actions, event, payload, code, output, errors, whole=len(inputs) == 1)
     return actions
+
+
+def check(spec: Mapping[str, Any], events: Sequence[str]) -> str:
+    """Why this hook could never run on these events; empty if it could."""
+    try:
+        matches(spec.get("matcher", ""), "")
+    except re.error as fault:
+        return f"The matcher {spec['matcher']!r} is not a regular expression: {fault}."
+    for on in events if "event" in spec else ():
+        names = [name for name, its in payloads.EVENTS.items() if its == on]
+        names += ["SessionStart", "PostCompact"] * (on in ("prompt", "tool.after"))
+        if spec["event"] not in names:
+            return f"On {on}, `event` is one of: {', '.join(names)}."
+    return ""
 
 
 def listed_names(matcher: str) -> list[str] | None:

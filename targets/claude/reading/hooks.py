@@ -11,7 +11,7 @@ from agentpacks.engine.errors import InputError, Problem
 from agentpacks.engine.importing.source import Foreign
 from agentpacks.engine.model.document import shown
 from agentpacks.engine.model.items import map_text
-from agentpacks.targets.claude.hookscript import listed_names, matches
+from agentpacks.targets.claude.hookscript import check, listed_names, matches
 from agentpacks.targets.claude.hookscript.payloads import EVENTS
 from agentpacks.targets.claude.reading import permissions
 
@@ -29,9 +29,10 @@ def add(
     pack: Foreign, events: Mapping[str, Any], file: Path, relocate: Callable[[str], str]
 ) -> None:
     for event, groups in events.items():
-        for group in _objects(groups, file, f"hooks.{event}") if event != "modules" else ():
+        for group in _objects(groups, file, f"hooks.{event}"):
             matcher = str(group.get("matcher") or "")
-            _check_matcher(matcher, file, event)
+            if fault := check({"matcher": matcher}, ()):
+                raise InputError(Problem(fault, shown(file), key=f"hooks.{event}"))
             for handler in _objects(group.get("hooks"), file, f"hooks.{event}.hooks"):
                 _add_handler(pack, event, matcher, map_text(handler, relocate))
 
@@ -40,14 +41,6 @@ def _objects(value: Any, file: Path, key: str) -> list[Json]:
     if not isinstance(value, list) or not all(isinstance(member, dict) for member in value):
         raise InputError(Problem("It must be a list of objects.", shown(file), key=key))
     return value
-
-
-def _check_matcher(matcher: str, file: Path, event: str) -> None:
-    try:
-        matches(matcher, "")
-    except re.error as fault:
-        message = f"The matcher {matcher!r} is not a regular expression: {fault}."
-        raise InputError(Problem(message, shown(file), key=f"hooks.{event}")) from None
 
 
 def _add_handler(pack: Foreign, event: str, matcher: str, handler: Json) -> None:

@@ -7,13 +7,14 @@ from collections.abc import Callable
 
 from agentpacks.engine import plugins
 from agentpacks.engine.importing.source import Foreign
-from agentpacks.engine.model.items import PACK_DIR, Item
-from agentpacks.engine.model.schema import as_list
+from agentpacks.engine.model.items import PACK_DIR, Item, map_text
+from agentpacks.engine.model.schema import COMMAND_NAME, as_list
 
 _TIERS = {"haiku": "small", "sonnet": "medium", "opus": "large"}
 _LONGEST_DESCRIPTION = 1024
 _POSITION = re.compile(r"\\?\$(?:ARGUMENTS\[(\d+)\]|(\d+))")
 _PLAIN_POSITION = re.compile(r"\$(?:ARGUMENTS\[([0-8])\](?!\d)|([0-8])(?!\w|[.,]\d))")
+_FENCED_SHELL = re.compile(r"(?m)^```!\n([^`\n]+)\n```$")
 _CODE = re.compile(r"(?s)```.*?```|(!?)`[^`\n]*`")
 
 
@@ -22,6 +23,8 @@ def adapt(pack: Foreign, relocate: Callable[[str], str]) -> None:
     for kind, items in pack.items.items():
         for name, item in items.items():
             item.change_text(relocate)
+            if kind == "commands":  # the one form of inline shell that other hosts know
+                item.change_text(lambda text: _FENCED_SHELL.sub(r"!`\1`", text))
             if kind != "skills":
                 _set_model(item)
             if kind != "agents":
@@ -31,10 +34,26 @@ def adapt(pack: Foreign, relocate: Callable[[str], str]) -> None:
             if kind == "commands" and "disable-model-invocation" not in item.fields:
                 item.declared["listed"] = True
             if item.fields.get("hooks"):
-                pack.tree.source.note(f"Only Claude Code runs the hooks in {item.place.file}.")
+                _anchor_hooks(pack, item)
+
+
+def _anchor_hooks(pack: Foreign, item: Item) -> None:
+    """A hook starts wherever the model has gone with `cd`."""
+    source = pack.tree.source
+    if not source.scope.user:
+        anchored = f"${{CLAUDE_PROJECT_DIR}}/{PACK_DIR}"
+        item.fields["hooks"] = map_text(
+            item.fields["hooks"], lambda t: t.replace(PACK_DIR, anchored)
+        )
+    source.note(f"Only Claude Code runs the hooks in {item.place.file}.")
 
 
 def _adapt_skill(pack: Foreign, name: str, item: Item) -> None:
+    if (written := str(item.fields.get("name", name))) != name:
+        if re.fullmatch(COMMAND_NAME["regex"], written):  # the host answers to both
+            item.declared["aliases"] = [written]
+        remark = item.place.problem(f"{written!r} is rendered as {name!r}, like its folder.")
+        pack.tree.source.remarks.append(remark)
     if len(str(item.fields.get("description", ""))) > _LONGEST_DESCRIPTION:
         text = f"The description of {name} is over 1,024 characters, so a host may cut it."
         pack.tree.source.note(text)

@@ -154,14 +154,24 @@ def _add_permissions(pack: Foreign, given: Json, file: Path, is_user: bool) -> N
         note(f"Left where it is, since a pack never grants anything: {named}.")
 
 
+def _note_the_move(pack: Foreign, copied: list[str]) -> None:
+    note = pack.tree.source.note
+    if copied:
+        note(f"The pack uses its own copy of {', '.join(copied)}. The originals stay in place.")
+    if any(name.startswith("rules/") for name in pack.files):
+        note("The files in rules/ move into the pack. Point any script that reads them there.")
+    if PACK_DIR in pack.spec.get("instructions", {}).get("project", {}).get("text", ""):
+        note("A host that reads CLAUDE.md itself gets its text twice until you render for claude.")
+
+
 def _note_the_rest(pack: Foreign, settings: Json, file: Path) -> None:
     folder, note = pack.tree.given, pack.tree.source.note
     carried = ("$schema", "hooks", "statusLine", "env", "permissions")
     if rest := [key for key in settings if key not in carried]:
         note(f"Left where it is, for Claude Code alone: {', '.join(rest)} of {shown(file)}.")
     copied = sorted({name.partition("/")[0] for name in pack.files} - {"rules", "skills"})
-    if copied and pack.tree.origin == pack.tree.source.scope:
-        note(f"The pack uses its own copy of {', '.join(copied)}. The originals stay in place.")
+    if pack.tree.origin == pack.tree.source.scope:
+        _note_the_move(pack, copied)
     present = sorted(os.listdir(folder)) if folder.is_dir() else []
     if rest := [name for name in present if name not in (*_READ, *copied, *LITTER)]:
         note(f"Not copied from {shown(folder)}: {', '.join(rest)}.")
@@ -169,7 +179,7 @@ def _note_the_rest(pack: Foreign, settings: Json, file: Path) -> None:
         note(f"Not copied: {shown(personal)}, which is personal.")
     if (folder / "hooks" / "node_modules").is_dir():
         note("Not copied: hooks/node_modules.")
-    if "PreToolUse" in settings.get("hooks", ()) and any(
+    if "PreToolUse" in (settings.get("hooks") or ()) and any(
         re.search(rb"""["'](allow|approve)["']""", content.data) for content in pack.files.values()
     ):
         note("If a PreToolUse hook answers `allow`, that no longer skips the host's own question.")

@@ -96,7 +96,7 @@ def plugin(source: Source, folder: Path, entry: Json) -> Foreign:
     for config, file in _configs(pack, "hooks", "hooks/hooks.json", own, entry):
         if config.get("modules"):
             source.note(f"Left out: the mod of {pack.name}, which only Claude Code can load.")
-        hooks.add(pack, {k: v for k, v in config.items() if isinstance(v, list)}, file, _same)
+        hooks.add(pack, {k: v for k, v in config.items() if k[:1].isupper()}, file, _same)
     for config, file in _configs(pack, "mcpServers", ".mcp.json", own, entry):
         servers.add(pack, map_text(config, _in_pack), file, {"CLAUDE_PLUGIN_ROOT": PACK_DIR})
     items.adapt(pack, _in_pack)

@@ -16,7 +16,7 @@ export class Bridge {
   told = new Set()
   busy = new Set()
 
-  /** `host` has `version`, `lookUp(id)`, `servers()`, `notify(text, session)` and `sideCall(session, request)`. */
+  /** `host` has `version`, `headless`, `lookUp(id)`, `servers()`, `notify(text, session)` and `sideCall(session, request)`. */
   constructor(settings, directory, host) {
     Object.assign(this, { settings, directory, host, client: connect(settings) })
     bridges.add(this)
@@ -129,10 +129,11 @@ export class Bridge {
     }
   }
 
-  async instructions(session) {
+  async instructions(session, system = "") {
     if (session.side || !this.uses("instructions")) return ""
     // After a fault the last text stands, so that the prompt cache holds.
-    return (session.instructions = (await this.send("instructions", session)).text ?? session.instructions ?? "")
+    const { text } = await this.send("instructions", session, { system })
+    return (session.instructions = text ?? session.instructions ?? "")
   }
 
   /** Whether an agent's tool list has this tool. A final `*` matches the rest of a name. */
@@ -209,7 +210,7 @@ export class Bridge {
     session.steps.clear()
     session.reply = ""
     if (session.side || !this.uses(session.agent ? "agent.end" : "turn.end", "status")) return ""
-    return (await this.send("stop", session, fields)).keep_going
+    return (await this.send("stop", session, { ...fields, headless: this.host.headless })).keep_going
   }
 
   async compact(session) {

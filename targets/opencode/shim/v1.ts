@@ -12,6 +12,7 @@ export function server(settings, { client, directory }) {
   const api = sessionApi(client)
   const bridge = new Bridge(settings, directory, {
     version: 1,
+    headless: HEADLESS,
     lookUp: (id) => api("get", id),
     servers: () => Object.keys(state.config.mcp ?? {}),
     notify: (message) =>
@@ -173,7 +174,7 @@ function requestHooks(bridge, state) {
       const session = await bridge.session(sessionID)
       session.limit = model.limit?.context
       if (state.sideLimits.has(sessionID)) system.splice(0, system.length, SIDE_SYSTEM)
-      const text = await bridge.instructions(session)
+      const text = await bridge.instructions(session, system.join("\n"))
       if (text) system.push(text)
     },
     "chat.params": async ({ sessionID }, params) => {

@@ -31,7 +31,8 @@ def _announce(message: Json, runtime: Runtime) -> Json:
 
 
 def _instructions(message: Json, runtime: Runtime) -> Json:
-    return {"text": "\n\n".join(runtime.instructions(event_of("instructions", message)))}
+    texts = runtime.instructions(event_of("instructions", message), message.get("system", ""))
+    return {"text": "\n\n".join(texts)}
 
 
 def _plain(on: str) -> Callable[[Json, Runtime], Json]:

@@ -1,7 +1,7 @@
 name: conformance
 version: 1.0.0
 description: Uses every event, condition and action, so that its scenarios prove a target.
-files: [server.py, judge.py]
+files: [server.py, judge.py, customs.py]
 
 options:
   word: {type: string, default: pelican}
@@ -129,6 +129,10 @@ rules:
   confirm-write: {on: tool.before, when: {tool: write, path: CHANGES}, ask: The changes are public.}
   by-function: {on: tool.before, when: {runs: weigh}, call: hooks.weigh}
   by-hook: {on: tool.before, when: {runs: smuggle}, hook: "python3 {{ pack.dir }}/judge.py"}
+  customs:
+    on: [session.start, prompt, tool.before, tool.after, turn.end]
+    when: {exists: customs.open}
+    hook: {command: "python3 ${CLAUDE_PLUGIN_ROOT}/customs.py", matcher: startup|Bash|Read|Edit}
 
   # Rewrites
   modern: {on: tool.before, when: {runs: pip install}, rewrite: {runs: uv pip install}}

@@ -256,3 +256,29 @@ subagents:
     - {agent: mason, write: yard/wall.txt, expect: {decision: allow, files: {yard/wall.txt: true}}}
     - {write: house/wall.txt, expect: {decision: allow}}
     - expect: {needs: [agent.end], state: {agent_ends: 3, prompts: 1}}
+
+hook:
+  needs: ["tool.before:hook"]
+  files: {customs.open: "", ledger.txt: "seven casks\n"}
+  steps:
+    - user: we land
+      expect: {model_sees: [Customs opened at startup., Customs heard 7 letters.]}
+    - shell: land brandy
+      expect: {decision: deny, model_sees: Bash may not land brandy.}
+    - shell: land silk
+      expect: {decision: ask, ran: false}
+    - shell: land tea
+      result: nine chests
+      expect: {ran: land tea --duty-paid, model_sees: Customs noted nine chests.}
+    - shell: land salt
+      result: {output: wet, exit: 1}
+      expect: {model_sees: Customs saw land salt fail.}
+    - {read: ledger.txt, expect: {decision: allow}}
+    - edit: {path: ledger.txt, old: seven, new: two}
+      expect: {decision: deny, model_sees: "The ledger keeps seven, not two."}
+    - reply: Nothing to declare.
+      expect: {turn: continues, model_sees: Sign the form first.}
+    - reply: Nothing to declare.
+      expect: {turn: ends}
+    - user: about the contraband
+      expect: {model_called: false, user_sees: No talk of contraband.}
