@@ -64,6 +64,8 @@ def run(args: argparse.Namespace) -> int:
     print("\n" + (table(rows) or "No rule is about this."))
     if others := len(found["trace"]) - len(trace):
         print(paint(f"{others} more for other tools or agents: see --all.", "dim"))
+    if any(entry["fired"] and "hook" in entry["actions"] for entry in trace):
+        print("A hook is not started here, and may decide otherwise.")
     for label in (
         "input",
         "output",

@@ -16,7 +16,7 @@ from agentpacks.engine.render import pipeline
 from agentpacks.engine.render.manifest import RUNTIME
 from agentpacks.engine.render.report import Change, Conflicts, Report, describe_conflicts, diff
 
-_DONE = {"create": "created", "update": "updated", "remove": "removed"}
+DONE = {"create": "created", "update": "updated", "remove": "removed"}
 _COLOURS = {"+": "green", "-": "red", "@": "dim"}
 
 
@@ -55,7 +55,12 @@ def run(args: argparse.Namespace) -> int:
     return run_and_show(once, args, check=args.check)
 
 
-def run_and_show(job: Callable[[], Report], args: argparse.Namespace, check: bool = False) -> int:
+def run_and_show(
+    job: Callable[[], Report],
+    args: argparse.Namespace,
+    check: bool = False,
+    verbs: dict[str, str] = DONE,
+) -> int:
     try:
         report = job()
     except Conflicts as error:
@@ -69,25 +74,26 @@ def run_and_show(job: Callable[[], Report], args: argparse.Namespace, check: boo
     elif args.dry_run:
         _show_diff(report)
     else:
-        show(report)
+        show(report, verbs=verbs)
     return int(report.drift if check else bool(report.conflicts))
 
 
-def show(report: Report, as_json: bool = False) -> None:
+def show(report: Report, as_json: bool = False, verbs: dict[str, str] = DONE) -> None:
     """What a finished render or uninstall did."""
     if as_json:
         print_json(_as_data(report, written=True))
         return
-    print(_summary(report, _DONE))
+    print(_summary(report, verbs))
     _show_notes(report)
 
 
 def _summary(report: Report, verbs: dict[str, str]) -> str:
     counts = Counter(change.action for change in _changes(report))
-    parts = [f"{counts[action]:,} {verb}" for action, verb in verbs.items() if counts[action]]
-    if parts:
-        first = next(counts[action] for action in verbs if counts[action])
-        parts[0] = parts[0].replace(" ", f" file{'s' * (first != 1)} ", 1)
+    done = [(counts[action], verb) for action, verb in verbs.items() if counts[action]]
+    parts = [f"{count:,} {verb}" for count, verb in done]
+    if done:
+        count, verb = done[0]
+        parts[0] = f"{count:,} file{'s' * (count != 1)} {verb}"
     if parts and report.unchanged:
         parts.append(f"{report.unchanged:,} unchanged")
     if not report.targets:
@@ -109,7 +115,7 @@ def _show_diff(report: Report) -> None:
             continue
         for line in diff(change.path, change.before, change.after).splitlines():
             print(paint(line, _COLOURS[line[0]]) if line[:1] in _COLOURS else line)
-    print(_summary(report, {action: f"to {action}" for action in _DONE}), "Nothing was written.")
+    print(_summary(report, {action: f"to {action}" for action in DONE}), "Nothing was written.")
     _show_notes(report)
 
 

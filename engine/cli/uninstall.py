@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from agentpacks.engine.cli.render import add_shared_options, run_and_show
+from agentpacks.engine.cli.render import DONE, add_shared_options, run_and_show
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.render import pipeline
 from agentpacks.engine.render.report import Report
@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     scope = Scope.find(args.user)
-    return run_and_show(lambda: _uninstall(scope, args), args)
+    return run_and_show(lambda: _uninstall(scope, args), args, verbs={**DONE, "create": "restored"})
 
 
 def _uninstall(scope: Scope, args: argparse.Namespace) -> Report:

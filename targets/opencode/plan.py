@@ -75,7 +75,7 @@ def settings(bundle: Bundle, commands: dict[str, Any]) -> dict[str, Any]:
         "kinds": KINDS,
         "agents": {agent.name: native.agent_tools(agent) for agent in limited},
         "hidden": [skill.name for skill in bundle.skills if skill.hidden],
-        "tools": {tool_name(tool.pack, tool.name): vars(tool) for tool in bundle.tools},
+        "tools": {tool_name(tool.pack, tool.name): tool._asdict() for tool in bundle.tools},
         "servers": {s.name: {"pack": s.pack, "config": _server(s)} for s in bundle.servers},
         "commands": commands,
     }

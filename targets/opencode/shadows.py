@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agentpacks.engine.errors import some
 from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.render.manifest import Manifest
 from agentpacks.engine.render.twins import is_twin
 from agentpacks.engine.runtime import places
 from agentpacks.targets.opencode import native
@@ -21,8 +22,8 @@ def shadows(bundle: Bundle, folder: str, rendered: bool) -> Iterator[tuple[str, 
     hosts = dict.fromkeys([root / folder, Path(places.config_home(), "opencode")])
     registered = {command.name for command in bundle.commands if not native.is_file(command)}
     for place in (host / name for host in hosts for name in ("commands", "command")):
-        if rendered or place != root / folder / "commands":
-            for name in sorted(registered & {entry.removesuffix(".md") for entry in _list(place)}):
+        for name in sorted(registered & {entry.removesuffix(".md") for entry in _list(place)}):
+            if rendered or not _is_leaving(bundle, place / f"{name}.md"):
                 yield f"{place / name}.md takes the place of /{name}.", "Rename or remove it."
     bases = [base for base in dict.fromkeys([root, home]) if rendered or base != root]
     others = [base / name for base in bases for name in _SKILL_FOLDERS]
@@ -36,6 +37,13 @@ def shadows(bundle: Bundle, folder: str, rendered: bool) -> Iterator[tuple[str, 
         if differing:
             text = f"{place} has a different {some(differing)}, and OpenCode 1.x may load either."
             yield text, "Render both from the same pack and options, or rename one."
+
+
+def _is_leaving(bundle: Bundle, file: Path) -> bool:
+    """Whether the coming render removes it, as an old file of ours or an imported original."""
+    path = bundle.scope.relative(file)
+    adopted = any(path in pack.spec.get("adopts", ()) for pack in bundle.packs)
+    return adopted or path in Manifest.read(bundle.scope).files
 
 
 def _list(folder: Path) -> list[str]:

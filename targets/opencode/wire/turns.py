@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from agentpacks.targets.opencode.wire.messages import Json
 
 _TOKENS = ("input", "output", "cache_read", "cache_write")
+_SHOWN = 200  # characters of a reason in a notice
 
 
 def stop(message: Json, runtime: Runtime) -> Json:
@@ -27,7 +28,12 @@ def stop(message: Json, runtime: Runtime) -> Json:
                     used = sum(steps[-1][key] for key in _TOKENS)
                     facts["context_percent"] = round(100 * used / limit)
     on = "agent.end" if message["agent"] else "turn.end"
-    return reply_to(runtime.dispatch(event_of(on, message, reply=message["reply"], usage=usage)))
+    outcome = runtime.dispatch(event_of(on, message, reply=message["reply"], usage=usage))
+    if outcome.keep_going and not (message["agent"] or message.get("headless")):
+        # The terminal hides the message, so the model would seem to go on by itself.
+        reason = outcome.keep_going.strip().partition("\n")[0]
+        outcome.notices.append(f"The turn goes on: {reason[:_SHOWN]}{'…' * (len(reason) > _SHOWN)}")
+    return reply_to(outcome)
 
 
 def status(message: Json, runtime: Runtime) -> Json:

@@ -91,3 +91,9 @@ def test_add_names_a_next_step_that_works(project):
     assert "`packs render --target HOST`" in project.packs("add", "guard").out
     project.write({"packs.yaml": "{targets: [cave], packs: []}"})
     assert "`packs render`" in project.packs("add", "guard").out
+
+
+def test_explain_says_that_a_hook_was_not_asked(project):
+    project.team("rules: {r: {on: tool.before, when: {runs: rm}, hook: exit 2}}")
+    assert "may decide otherwise" in project.packs("explain", "shell", "rm x").out
+    assert "may decide otherwise" not in project.packs("explain", "shell", "ls").out

@@ -113,3 +113,12 @@ def test_the_doctor_tries_the_launcher_and_the_hosts_version(project, tmp_path, 
     (project / ".packs/rules.json").write_text("{")
     _, runtime = OpenCode().diagnose(project.bundle())
     assert runtime.level == "fault" and "rules.json" in runtime.text
+
+
+def test_a_render_names_the_users_command_file_that_wins_but_not_its_own_old_one(project):
+    project.write({".opencode/commands/mine.md": "Mine"})
+    project.team("commands: {ours: {description: d, text: Go.}}").packs("render", "-t", "opencode")
+    assert (project / ".opencode/commands/ours.md").exists()
+    acting = "{description: d, notify: Hi.}"
+    out = project.team(f"commands: {{ours: {acting}, mine: {acting}}}").packs("render").out
+    assert "takes the place of /mine" in out and "place of /ours" not in out

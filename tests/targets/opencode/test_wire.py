@@ -16,6 +16,7 @@ commands:
   note: {description: d, context: NOTED, notify: Noted.}
 rules:
   seen: {on: [prompt, tool.after], call: hooks.record}
+  more: {on: turn.end, when: {event.reply: Lazy.}, continue: "Run the tests.\\nAll of them."}
   greet: {on: session.start, context: GREETING}
   ask: {on: tool.before, when: {any: [{runs: deploy}, {path: kept}]}, ask: "${event.input.why}"}
   secret: {on: tool.before, when: {path: /secret}, deny: SECRET}
@@ -127,3 +128,9 @@ def test_words_that_anyone_might_type_prove_no_command():
 @given(*[st.lists(st.sampled_from(["a", " ", "$1", "$ARGUMENTS", "!`", "`"])).map("".join)] * 2)
 def test_recognition_takes_any_text(text, body):
     assert bodies.arguments_in(text, body) is None or bodies.head(body + "x" * 30) is not None
+
+
+def test_the_user_is_told_why_a_turn_goes_on(send):
+    reply = send("stop", reply="Lazy.", steps=[])
+    assert reply["notices"] == ["The turn goes on: Run the tests."]
+    assert list(send("stop", reply="Lazy.", steps=[], headless=True)) == ["keep_going"]
