@@ -6,7 +6,6 @@ import subprocess
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -125,7 +124,7 @@ def _ignored(scope: Scope) -> Iterator[Finding]:
 
 
 def _servers(bundle: Bundle) -> Iterator[tuple[str, Mapping[str, Any]]]:
-    yield from ((server.name, asdict(server)) for server in bundle.servers)
+    yield from ((server.name, server._asdict()) for server in bundle.servers)
     store = bundle.scope.root / bundle.scope.store
     for pack in dict.fromkeys(tool.pack for tool in bundle.tools) if store.exists() else ():
         yield pack, {"command": launcher(store, "--mcp", pack), "pack": pack}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 from collections import Counter
-from dataclasses import asdict
 
 from agentpacks.engine.authoring.lint import lint
 from agentpacks.engine.cli.output import paint, print_json
@@ -28,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
     findings = lint(Scope.find(args.user), args.packs, args.target)
     counts = Counter(finding.level for finding in findings)
     if args.json:
-        print_json([{"level": f.level, "check": f.check, **asdict(f.problem)} for f in findings])
+        print_json([{"level": f.level, "check": f.check, **f.problem._asdict()} for f in findings])
     else:
         for finding in findings:
             level = paint(f"{finding.level}:", COLOURS[finding.level])

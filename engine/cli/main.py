@@ -9,7 +9,9 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
+from typing import Any
 
 from agentpacks.engine import VERSION
 from agentpacks.engine.cli.output import paint
@@ -37,6 +39,18 @@ COMMANDS = {
     "schema": "Print a JSON Schema for editors",
     "completion": "Print shell completion",
 }
+
+
+class _Parser(argparse.ArgumentParser):
+    """Measures the terminal only to print. argparse would import `shutil` for it every time."""
+
+    def __init__(self, **options: Any) -> None:
+        unmeasured = partial(argparse.HelpFormatter, width=80)
+        super().__init__(**options, formatter_class=unmeasured)
+
+    def format_help(self) -> str:
+        self.formatter_class = argparse.HelpFormatter
+        return super().format_help()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -75,8 +89,8 @@ def _collect_seldom() -> None:
 
 def build_parser(wanted: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:
     """Only the `wanted` subcommands are imported and given their options."""
-    parser = argparse.ArgumentParser(
-        "packs", description="Declare a coding agent's behaviour once; run it in every agent."
+    parser = _Parser(
+        prog="packs", description="Declare a coding agent's behaviour once; run it in every agent."
     )
     parser.add_argument("--version", action="version", version=f"packs {VERSION}")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)

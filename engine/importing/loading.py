@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +38,7 @@ def load_foreign(
         own = Choice(name, _share(choice.entry, foreign), choice.place)
         packs.append(_load(foreign, own, scope.pack_dir(name), report))
     report.notes += source.remarks
-    return [replace(packs[0], notes=tuple(source.notes)), *packs[1:]]
+    return [packs[0]._replace(notes=tuple(source.notes)), *packs[1:]]
 
 
 def _load(foreign: Foreign, choice: Choice, pack_dir: str, report: Report) -> Pack:
@@ -47,7 +46,7 @@ def _load(foreign: Foreign, choice: Choice, pack_dir: str, report: Report) -> Pa
     filled = map_text(foreign.spec, lambda text: text.replace(PACK_DIR, pack_dir))
     spec = report.check(filled, schema.PACK, place)
     parts = Parts(foreign.tree, spec, place, foreign.items, {}, pack_dir)
-    return replace(assemble(parts, choice, report), files=foreign.files)
+    return assemble(parts, choice, report)._replace(files=foreign.files)
 
 
 def _addresses(foreign: Foreign) -> set[str]:

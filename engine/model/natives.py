@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 from agentpacks.engine.model import frontmatter, schema
@@ -104,7 +103,7 @@ class Natives:
 
     def _aliases(self, command: Command, *items: Item) -> Iterator[Command]:
         names = dict.fromkeys(name for item in items for name in item.declared.get("aliases", ()))
-        return (replace(command, name=self._prefix + name) for name in names)
+        return (command._replace(name=self._prefix + name) for name in names)
 
     def agents(self, items: Mapping[str, Item]) -> Iterator[Agent]:
         for name, item in items.items():

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -70,7 +69,7 @@ def load_pack(path: Path, choice: Choice, values: Mapping[str, Any], report: Rep
     for instruction in spec.get("instructions", {}).values():
         if PACK_DIR in instruction.get("text", ""):
             instruction["text"] = instruction["text"].replace(PACK_DIR, parts.pack_dir)
-    return replace(pack, files=_runtime_files(spec, folder, report))
+    return pack._replace(files=_runtime_files(spec, folder, report))
 
 
 def assemble(parts: Parts, choice: Choice, report: Report) -> Pack:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,6 +10,7 @@ if TYPE_CHECKING:
     from agentpacks.engine.model.document import Place
 
 TIERS = ("small", "medium", "large")
+_EMPTY: Mapping[str, Any] = {}
 
 # A tier, a host's own id, or either of them by target.
 Model = str | Mapping[str, str] | None
@@ -21,8 +21,7 @@ class Content(NamedTuple):
     executable: bool = False
 
 
-@dataclass(frozen=True)
-class Skill:
+class Skill(NamedTuple):
     name: str
     pack: str
     description: str
@@ -30,8 +29,7 @@ class Skill:
     hidden: bool = False  # not offered to the model
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(NamedTuple):
     name: str  # may hold colons, as in "team:ship"
     pack: str
     description: str
@@ -40,13 +38,12 @@ class Command:
     skill: str | None = None  # the skill whose text is the body, or that shares this name
     hint: str = ""  # shown beside the name while typing
     model: Model = None
-    extra: Mapping[str, Any] = field(default_factory=dict)  # front matter that only some hosts know
+    extra: Mapping[str, Any] = _EMPTY  # front matter that only some hosts know
     key: str = ""  # its name in its pack, before any prefix or alias
     listed: bool = False  # the model may use it too, where a host offers commands to it
 
 
-@dataclass(frozen=True)
-class Agent:
+class Agent(NamedTuple):
     name: str
     pack: str
     description: str
@@ -55,31 +52,28 @@ class Agent:
     # None is every tool. Entries are tool names of the rules, "mcp__SERVER" or
     # "mcp__SERVER__TOOL", or, in a foreign pack, a name that only one host knows.
     tools: tuple[str, ...] | None = None
-    extra: Mapping[str, Any] = field(default_factory=dict)
+    extra: Mapping[str, Any] = _EMPTY
 
 
-@dataclass(frozen=True)
-class Server:
+class Server(NamedTuple):
     """An MCP server. Strings may hold ${VAR}, which stays a reference in what is rendered."""
 
     name: str
     pack: str
     command: tuple[str, ...] = ()
-    env: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str] = _EMPTY
     url: str = ""
-    headers: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str] = _EMPTY
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(NamedTuple):
     name: str
     pack: str
     description: str
     schema: Mapping[str, Any]  # JSON Schema for the arguments
 
 
-@dataclass(frozen=True)
-class Pack:
+class Pack(NamedTuple):
     name: str
     source: str  # its entry in packs.yaml, which may bring several packs
     folder: Path

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.model.types import TIERS, Agent, Command, Model, Pack, Server, Skill, Tool
 
 
-@dataclass(frozen=True)
-class Bundle:
+class Bundle(NamedTuple):
     scope: Scope
     packs: tuple[Pack, ...]
     skills: tuple[Skill, ...]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 from agentpacks.engine.render.bundle import Bundle
@@ -15,7 +14,7 @@ from agentpacks.engine.target import Target
 def exported_runtime(target: Target, bundle: Bundle, runner: str) -> Iterator[File]:
     """The files of `.packs/`. `runner`, a program on the shell's PATH, stands for `{{ run }}`."""
     program = {**with_runner(bundle.program, bundle.scope.run, runner), "scope": "export"}
-    for file in runtime_plan(replace(bundle, program=program), [target]).files:
+    for file in runtime_plan(bundle._replace(program=program), [target]).files:
         if file.path.startswith(store := f"{bundle.scope.store}/"):
             yield file._replace(path=f".packs/{file.path.removeprefix(store)}")
 

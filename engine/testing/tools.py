@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -66,7 +65,7 @@ def run(stage: Stage, call: Call) -> Result:
 
 def call_server(stage: Stage, call: Call) -> Result:
     """Call a pack's MCP server, or its exposed tools. Any other server answers "Done."."""
-    servers = {server.name: asdict(server) for server in stage.bundle.servers if server.command}
+    servers = {server.name: server._asdict() for server in stage.bundle.servers if server.command}
     for tool in stage.bundle.tools:
         servers[tool.pack] = {"command": launcher(stage.project / ".packs", "--mcp", tool.pack)}
     if call.server not in servers:

@@ -9,7 +9,6 @@ import threading
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -99,7 +98,7 @@ class Workshop:
                 yield stage
 
     def _render(self, stage: Stage, bundle: Bundle) -> None:
-        stage.bundle = replace(bundle, scope=Scope(stage.project))
+        stage.bundle = bundle._replace(scope=Scope(stage.project))
         pipeline.render_bundle(stage.bundle, [stage.driver.target])
         self._share_bytecode(stage)
 
@@ -174,7 +173,7 @@ def _with_stub_servers(bundle: Bundle, scenario: Scenario, stage: Stage) -> Bund
         Server(name, scenario.pack, stage.stub_server(name, calls))
         for name in sorted({call.server for call in calls} - real)
     ]
-    return replace(bundle, servers=(*(s for s in bundle.servers if s.name in real), *stubs))
+    return bundle._replace(servers=(*(s for s in bundle.servers if s.name in real), *stubs))
 
 
 def _commit(stage: Stage) -> None:

@@ -65,7 +65,7 @@ commands:
   "ck:deepen": {description: Propose a smaller interface, hint: "[MODULE]", file: prompts/deepen.md, call: commands.advise}
 
 agents:
-  ck-grader: {description: Only for /ck:eval, file: prompts/grader.md.j2, tools: [shell]}
+  ck-grader: {description: "Only for /ck:eval", file: prompts/grader.md.j2, tools: [shell]}
 
 tools:
   lint:

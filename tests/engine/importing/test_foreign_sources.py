@@ -194,7 +194,7 @@ def test_the_plugins_folder_is_there_for_items_hooks_and_servers(project):
     assert (project / ".packs/packs/kit/lib/guard.sh").exists()
     assert not list((project / ".packs").rglob(".env"))
     assert before(project.runtime(), "shell", command="pour rum").reason == "No rum."
-    with McpClient(vars(project.bundle().servers[0]), cwd=str(project.root)) as client:
+    with McpClient(project.bundle().servers[0]._asdict(), cwd=str(project.root)) as client:
         assert client.tools()
 
 
@@ -245,6 +245,7 @@ def test_consent_for_a_git_marketplace_covers_every_plugin(project, tmp_path):
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
+        ({"hooks/hooks.json": as_json(hooks("Stop", "x", timeout="5"))}, "hooks.Stop.timeout"),
         ({"notes.txt": ""}, "There is no kit/pack.yaml, nor a plugin"),
         ({"pack.yml": "", "skills/fold/SKILL.md": SKILL}, "There is no kit/pack.yaml"),
         ({".claude-plugin/plugin.json": '{\n"name": }'}, "plugin.json:2"),
