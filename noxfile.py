@@ -56,9 +56,11 @@ def live(session):
 
 @nox.session
 def benchmarks(session):
-    """Each of tests/benchmarks, or those named, beside its peer."""
+    """Each of tests/benchmarks, or the one named, beside its peer."""
     env = {**PINNED["install"](), "PYTHONDONTWRITEBYTECODE": None}
-    session.run(sys.executable, "tests/benchmarks/all.py", *session.posargs, env=env)
+    runner = (sys.executable, "tests/benchmarks/all.py")
+    session.run(*runner, "--install", *session.posargs[:1], env=env)
+    session.run(*_offline(), *runner, *session.posargs, env=env, external=True)
 
 
 def _interpreter(version):

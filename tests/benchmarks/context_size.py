@@ -22,7 +22,16 @@ def first_request(driver, config):
     return len(json.dumps(body, ensure_ascii=False, separators=(",", ":")))
 
 
+def ruleset():
+    """The longest that caveman's instructions get."""
+    with tempfile.TemporaryDirectory() as scratch:
+        bundle, _ = pipeline.load_bundle(Scope(Path(scratch)), ["caveman"])
+    sizes = {item["id"]: len(item["text"]) for item in bundle.program["instructions"]}
+    return sizes.pop("caveman.ruleset") + len("\n\n") + max(sizes.values())
+
+
 def main():
+    print(f"caveman's ruleset with its longest level: {ruleset():,} characters")
     for driver in drivers(sys.argv[1:], live=True):
         added = first_request(driver, "") - first_request(driver, "packs: []")
         print(f"{driver.name:14}{added:6,} characters")

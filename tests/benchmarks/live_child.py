@@ -1,6 +1,7 @@
 """Events through the rendered line server with every built-in pack on, as OpenCode sends them."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -8,14 +9,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from timing import PACKS, environment, seconds, write
+from timing import PACKS, environment, median_ms, seconds, write
 
 from agentpacks.engine import plugins
 
 LINES = ("git status --short", "cd api && pytest -q | tail -5", "grep -rn TODO src", "cat .env")
 
 
-def rendered(scratch, rules=0):
+def rendered(scratch, rules=0, target="opencode"):
     root, env = Path(tempfile.mkdtemp(dir=scratch)), environment(scratch)
     unmatched = {
         f"r{n}": {"on": "tool.before", "when": when, "deny": "No."}
@@ -25,7 +26,7 @@ def rendered(scratch, rules=0):
     chosen = {**dict.fromkeys(plugins.pack_folders()), "team": {"path": "team"}}
     files = {"packs.yaml": {"packs": chosen}, "team/pack.yaml": {"rules": unmatched}}
     write(root, {name: json.dumps(data) for name, data in files.items()})
-    seconds([PACKS, "render", "-t", "opencode"], root, env)
+    seconds([PACKS, "render", "-t", target], root, env)
     return root, env
 
 
@@ -46,11 +47,17 @@ class Child:
         origin |= dict.fromkeys(("session", "root"), f"{self.process.pid}-{self.sessions}")
         line = json.dumps({"id": 1, "message": {"hook": hook, **origin, **fields}}).encode()
         start = time.perf_counter()
-        self.process.stdin.write(line + b"\n")
-        self.process.stdin.flush()
+        self.write(line)
         while b'"reply"' not in (answer := self.process.stdout.readline())[:30]:
             assert answer and b'"error"' not in answer[:30], answer
+            if b'"call"' in answer[:30]:  # a side call, for which there is no model here
+                refusal = {"call": json.loads(answer)["call"], "result": {"unavailable": True}}
+                self.write(json.dumps(refusal).encode())
         return 1000 * (time.perf_counter() - start)
+
+    def write(self, line):
+        self.process.stdin.write(line + b"\n")
+        self.process.stdin.flush()
 
     def events(self, count, pause=0.0):
         """Reads, edits and shell lines, before and after, and each request's instructions."""
@@ -70,31 +77,63 @@ class Child:
         size = subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.process.pid)])
         return int(size) / 1024
 
-    def close(self):
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
         self.process.stdin.close()
         self.process.wait()
 
 
+def pipe_ms():
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as cat:
+
+        def echo():
+            start = time.perf_counter()
+            os.write(cat.stdin.fileno(), b"x" * 200)
+            os.read(cat.stdout.fileno(), 200)
+            return time.perf_counter() - start
+
+        return median_ms(echo, 500)
+
+
+def transcript_ms(scratch, megabytes):
+    """The end of a turn in Claude Code, which reads usage there: all of it new, then none."""
+    root, env = rendered(scratch, target="claude")
+    result = json.dumps({"type": "user", "message": {"content": "x" * 3000}})
+    reply = {"model": "m", "usage": {"output_tokens": 9}, "content": "y" * 800}
+    with open(root / "transcript", "w") as file:
+        for n in range(megabytes * 250):
+            entry = {"type": "assistant", "timestamp": f"{n:09}", "message": {**reply, "id": n}}
+            print(result, json.dumps(entry), sep="\n", file=file)
+    stop = {"hook_event_name": "Stop", "stop_hook_active": True, "cwd": str(root)}
+    stop |= {"session_id": root.name, "transcript_path": str(root / "transcript")}
+    command = [sys.executable, "-I", "-S", ".packs/run.py", "--once", "claude"]
+    warm_up = {**stop, "session_id": "other", "transcript_path": ""}
+    runs = [seconds(command, root, env, json.dumps(m).encode()) for m in (warm_up, stop, stop)]
+    return 1000 * runs[1], 1000 * runs[2]
+
+
 def main():
+    print(f"The pipe alone: median {pipe_ms():.2f} ms")
     with tempfile.TemporaryDirectory() as scratch:
         for rules in (0, 1000):
-            child = Child(*rendered(scratch, rules))
-            times = list(child.events(1500, pause=0.003))
+            with Child(*rendered(scratch, rules)) as child:
+                times = list(child.events(1500, pause=0.002))
             middle, high = statistics.median(times), statistics.quantiles(times, n=20)[-1]
-            print(f"{rules:4} more rules: median {middle:.2f} ms, p95 {high:.2f} ms")
-            child.close()
-        child = Child(*rendered(scratch))
-        for done in (10_000, 90_000):
-            mean = statistics.mean(child.events(done))
-            print(
-                f"{done:,} more events with no pause: mean {mean:.2f} ms, {child.megabytes():.1f} MB"
-            )
-        for size in (1, 10):
-            output = "tests/test_a.py::test_b PASSED [ 1%]\n" * (size * 27_000) + "1 passed in 1s\n"
-            call = {"id": "big", "tool": "shell", "input": {"command": "pytest -v"}}
-            took = child.send("after", **call, output=output, metadata={"exit": 0})
-            print(f"a {size} MB tool result: {took:.0f} ms")
-        child.close()
+            print(f"{rules:,} more rules: median {middle:.2f} ms, p95 {high:.2f} ms")
+        with Child(*rendered(scratch)) as child:
+            for count in (10_000, 90_000):
+                mean, size = statistics.mean(child.events(count)), child.megabytes()
+                print(f"{count:,} more events with no pause: mean {mean:.2f} ms, {size:.1f} MB")
+            for size in (1, 10):
+                output = "tests/test_a.py::test_b PASSED [ 1%]\n" * (size * 27_000) + "1 passed\n"
+                call = {"id": "big", "tool": "shell", "input": {"command": "pytest -v"}}
+                took = child.send("after", **call, output=output, metadata={"exit": 0})
+                print(f"A {size} MB tool result: {took:.0f} ms")
+        for size in (5, 50):
+            first, later = transcript_ms(scratch, size)
+            print(f"A {size} MB transcript: {first:.0f} ms to end a turn, {later:.0f} ms the next")
 
 
 if __name__ == "__main__":

@@ -16,11 +16,11 @@ def environment(scratch):
     return {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8"}
 
 
-def seconds(command, cwd, env, stdin=b""):
+def seconds(command, cwd, env, stdin=b"", codes=(0,)):
     start = time.perf_counter()
     done = subprocess.run(command, cwd=cwd, env=env, input=stdin, capture_output=True)
     elapsed = time.perf_counter() - start
-    if done.returncode:
+    if done.returncode not in codes or b"Traceback" in done.stderr:
         raise SystemExit(f"{command} failed:\n{(done.stdout + done.stderr).decode()[-2000:]}")
     return elapsed
 

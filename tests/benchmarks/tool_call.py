@@ -39,7 +39,7 @@ CALLS = 10  # in a turn
 BARE, MOD, HOOKS, PEER = "no hooks", "packs, mod", "packs, hooks alone", "CafeKit and cavemem"
 
 
-def install_peers():
+def install_peer():
     if not any(PEERS.glob("node_modules/better-sqlite3/build/Release/*.node")):
         npm = ["npm", "--prefix", str(PEERS), "--no-audit", "--no-fund", "--loglevel=error"]
         PEERS.mkdir(parents=True, exist_ok=True)
@@ -123,7 +123,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=8)
     rounds = parser.parse_args().rounds
     os.environ.update(pinned.install())
-    install_peers()
+    install_peer()
     samples = defaultdict(list)
     with ExitStack() as exits:
         stages = {variant: open_stage(exits, variant) for variant in (BARE, MOD, HOOKS, PEER)}

@@ -20,7 +20,7 @@ from typing import NamedTuple
 CACHE = Path(os.environ.get("PACKS_HOSTS") or Path.home() / ".cache" / "packs-hosts")
 
 _CPU = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
-_PLATFORM = f"{sys.platform}-{_CPU}"
+PLATFORM = f"{sys.platform}-{_CPU}"
 
 
 class Pin(NamedTuple):
@@ -45,11 +45,11 @@ class Pin(NamedTuple):
 
 
 PINS = (
-    Pin("opencode1", f"opencode-{_PLATFORM}", "1.19.5", "OPENCODE1_BIN", "bin/opencode"),
-    Pin("opencode2", f"@opencode/cli-{_PLATFORM}", "2.2.5", "OPENCODE2_BIN", "bin/opencode"),
-    Pin("claude", f"@anthropic-ai/claude-code-{_PLATFORM}", "2.1.358", "CLAUDE_BIN", "claude"),
+    Pin("opencode1", f"opencode-{PLATFORM}", "1.19.5", "OPENCODE1_BIN", "bin/opencode"),
+    Pin("opencode2", f"@opencode/cli-{PLATFORM}", "2.2.5", "OPENCODE2_BIN", "bin/opencode"),
+    Pin("claude", f"@anthropic-ai/claude-code-{PLATFORM}", "2.1.358", "CLAUDE_BIN", "claude"),
     Pin("cave", "@mariozechner/pi-coding-agent", "0.65.2", "PI_DIR"),
-    Pin("rg", f"@vscode/ripgrep-{_PLATFORM}", "1.18.0", "PATH", "bin"),
+    Pin("rg", f"@vscode/ripgrep-{PLATFORM}", "1.18.0", "PATH", "bin"),
 )
 
 
