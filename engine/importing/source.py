@@ -86,6 +86,7 @@ class Source:
         self.notes: list[str] = []  # what is lost or changed
         self.remarks: list[Problem] = []  # what was repaired
         self.top = self.path.resolve()  # nothing outside this is read
+        self.follows_links = False
         self._rendered = cache(_rendered)
 
     def note(self, text: str) -> None:
@@ -102,10 +103,15 @@ class Source:
         return not all(record.found for record in records)
 
     def text(self, path: Path) -> str | None:
-        if path.is_file() and not self.holds(path) and not self.scope.user:
-            self.note(f"Left out: {shown(path)} is a link that leads out of the folder.")
+        if not os.path.isfile(path):
             return None
-        return read_text(path) if path.is_file() else None
+        if not (self.holds(path) or self.follows_links):
+            self.note(f"Left out: {shown(path)} leads out of the folder.")
+        elif is_secret_file(path.resolve().name):
+            self.note(f"Left out: {shown(path)} may be private.")
+        else:
+            return read_text(path)
+        return None
 
     def json(self, path: Path, origin: Scope | None = None) -> dict[str, Any]:
         """Empty if there is no such file. With `origin`, less the entries that a render added."""
@@ -137,7 +143,10 @@ class Tree(PackFolder):
         holds_project = source.scope.root.is_relative_to(self.path)
         self._rendered_by = origin or (source.scope if holds_project else None)
         # In their own home folder, users link skills in from wherever they keep them.
-        self._follows = bool(origin and origin.user and source.scope.user)
+        source.follows_links |= origin == source.scope and source.scope.user
+        is_chosen = origin == source.scope or self.path == source.path.resolve()
+        if not (is_chosen or source.holds(path)):
+            raise InputError(Problem("This link leads out of the folder.", shown(path)))
 
     def walk(self, top: str = "", enter: Callable[[str], bool] = bool) -> Iterator[str]:
         if top and not self._may_enter(top):
@@ -172,7 +181,7 @@ class Tree(PackFolder):
         return True
 
     def _real(self, name: str) -> str:
-        if self._follows:
+        if self.source.follows_links:
             return os.path.join(os.path.realpath(self._prefix + name), "")
         return super()._real(name)
 

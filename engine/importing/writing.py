@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from agentpacks.engine.importing.secrets import masked_parts
+from agentpacks.engine.importing.secrets import masked_spans
 from agentpacks.engine.importing.source import Foreign, Original, Source
 from agentpacks.engine.model import frontmatter, schema
 from agentpacks.engine.model.document import shown
@@ -92,7 +92,8 @@ def _link_in(path: Path, top: Path) -> Path | None:
 
 def _note_secrets(files: dict[str, Content], source: Source) -> None:
     for path, content in files.items():
-        parts = masked_parts(content.data[:200_000].decode(errors="replace"))
+        text = content.data[:200_000].decode(errors="replace")
+        parts = (text[start:end] for start, end in masked_spans(text))
         if any(re.fullmatch(r"(?=.*\d.*\d.*\d)(?=.*[a-z])[\w/+=-]{30,}", part) for part in parts):
             source.note(f"{path} seems to hold a secret. Look at it before you commit the pack.")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from glob import iglob
 from pathlib import Path
 from typing import Any
 
@@ -79,8 +80,8 @@ def _add_config(pack: Foreign, config: Json, file: Path, base: Path) -> None:
             _add_inline(pack, Original(file, (key, name), given), body)
     for glob in map(str, as_list(config.get("instructions"))):
         is_inside = not re.match(r"\w+://|[/~]|$", glob) and ".." not in glob
-        found = sorted(base.glob(re.sub(r"\*\*(?=[^/])", "**/*", glob))) if is_inside else []
-        added = [instructions.add(pack, f.stem, f, adopt=False) for f in found]
+        found = sorted(iglob(glob, root_dir=base, recursive=True)) if is_inside else []
+        added = [instructions.add(pack, Path(f).stem, base / f, adopt=False) for f in found]
         if added and all(added):
             pack.originals.append(Original(file, ("instructions",), glob))
             source.note(f"The pack has a copy of {glob}. The originals stay in place.")

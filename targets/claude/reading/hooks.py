@@ -9,8 +9,10 @@ from typing import Any
 
 from agentpacks.engine.errors import InputError, Problem
 from agentpacks.engine.importing.source import Foreign
-from agentpacks.engine.model.document import shown
+from agentpacks.engine.model import schema
+from agentpacks.engine.model.document import Place, shown
 from agentpacks.engine.model.items import map_text
+from agentpacks.engine.model.validate import Report
 from agentpacks.targets.claude.hookscript import check, listed_names, matches
 from agentpacks.targets.claude.hookscript.payloads import EVENTS
 from agentpacks.targets.claude.reading import permissions
@@ -34,7 +36,7 @@ def add(
             if fault := check({"matcher": matcher}, ()):
                 raise InputError(Problem(fault, shown(file), key=f"hooks.{event}"))
             for handler in _objects(group.get("hooks"), file, f"hooks.{event}.hooks"):
-                _add_handler(pack, event, matcher, map_text(handler, relocate))
+                _add_handler(pack, event, matcher, map_text(handler, relocate), file)
 
 
 def _objects(value: Any, file: Path, key: str) -> list[Json]:
@@ -43,45 +45,53 @@ def _objects(value: Any, file: Path, key: str) -> list[Json]:
     return value
 
 
-def _add_handler(pack: Foreign, event: str, matcher: str, handler: Json) -> None:
-    when = permissions.condition(str(handler["if"])) if handler.get("if") else {}
-    kind = handler.get("type", "command")
-    is_command = kind == "command" and isinstance(handler.get("command"), str)
-    is_portable = (
-        is_command
-        and event in (*EVENTS, *_ALIKE)
-        and event != "PermissionRequest"  # its answers are for the host's own dialog
-        and handler.get("shell", "bash") == "bash"
-        and when is not None
-        and (not when or EVENTS.get(event, "").startswith("tool."))
-    )
+def _add_handler(pack: Foreign, event: str, matcher: str, handler: Json, file: Path) -> None:
+    when = _condition(event, handler)
     is_alike = event in _ALIKE or bool(handler.get("async") or handler.get("asyncRewake"))
-    if is_alike or not is_portable:
+    if is_alike or when is None:
         own = pack.spec.setdefault("hosts", {}).setdefault("claude", {}).setdefault("hooks", {})
-        own.setdefault(event, []).append(
-            {**({"matcher": matcher} if matcher else {}), "hooks": [handler]}
-        )
-    if not is_portable:
-        what = f"{event} hook{'' if is_command else f' of type {kind}'}"
-        pack.tree.source.note(
-            f"Only Claude Code runs the {what}{pack.name and ' of ' + pack.name}."
-        )
+        group = {"matcher": matcher, "hooks": [handler]}
+        own.setdefault(event, []).append({key: value for key, value in group.items() if value})
+    if when is None:
+        kind = f" of type {handler['type']}" if handler.get("type", "command") != "command" else ""
+        owner = pack.name and f" of {pack.name}"
+        pack.tree.source.note(f"Only Claude Code runs the {event} hook{kind}{owner}.")
         return
-    hook: Json = {
-        key: handler[key] for key in ("command", "args", "shell", "onFailure") if key in handler
-    }
-    hook |= {
-        "event": event,
-        "timeout": handler.get("timeout") or _SECONDS.get(event, _USUAL_SECONDS),
-    }
-    hook |= {"matcher": matcher} if matcher.strip() not in ("", "*", ".*") else {}
-    hook |= {"elsewhere": True} if is_alike else {}
+    hook = _hook(event, matcher, handler, file)
+    if is_alike:
+        hook["elsewhere"] = True
     words = " ".join(map(str, (hook["command"], *hook.get("args", ()))))
     name = (_SCRIPT.findall(words) or [re.sub("(?<=.)(?=[A-Z])", "-", event).lower()])[-1]
     if event != "PostCompact" and (event != "SessionStart" or listed_names(matcher) != ["compact"]):
-        _add_once(pack, name, _rule(event, hook, when or {}, bool(handler.get("async"))))
+        _add_once(pack, name, _rule(event, hook, when, bool(handler.get("async"))))
     if event == "PostCompact" or (event == "SessionStart" and matches(matcher, "compact")):
         _add_after_compaction(pack, name, hook)
+
+
+def _condition(event: str, handler: Json) -> Json | None:
+    """Its `if`; None if no rule can stand for this hook."""
+    is_script = handler.get("type", "command") == "command" and "command" in handler
+    # A PermissionRequest hook's answers are for the host's own dialog.
+    has_event = event in (*EVENTS, *_ALIKE) and event != "PermissionRequest"
+    if not (is_script and has_event) or handler.get("shell", "bash") != "bash":
+        return None
+    if not handler.get("if"):
+        return {}
+    return permissions.condition(str(handler["if"])) if "Tool" in event else None
+
+
+def _hook(event: str, matcher: str, handler: Json, file: Path) -> Json:
+    keys = ("command", "args", "shell", "onFailure")
+    hook: Json = {key: handler[key] for key in keys if key in handler} | {"event": event}
+    if matcher.strip() not in ("", "*", ".*"):
+        hook["matcher"] = matcher
+    seconds = handler.get("timeout") or _SECONDS.get(event, _USUAL_SECONDS)
+    is_number = isinstance(seconds, int | float)  # and some people write milliseconds
+    hook["timeout"] = min(seconds, schema.SECONDS["max"]) if is_number else seconds
+    report = Report()
+    hook = report.check(hook, schema.HOOK["schema"], Place(shown(file), ("hooks", event)))
+    report.raise_any()
+    return hook
 
 
 def _add_once(pack: Foreign, name: str, rule: Json) -> None:

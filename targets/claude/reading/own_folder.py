@@ -18,6 +18,7 @@ from agentpacks.engine.model.folder import LITTER
 from agentpacks.engine.model.items import KINDS, PACK_DIR, map_text
 from agentpacks.engine.model.schema import as_list
 from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.sharing.powers import SCRIPTS
 from agentpacks.targets.claude.reading import hooks, items, permissions, servers
 
 Json = dict[str, Any]
@@ -30,6 +31,8 @@ _PRIVATE = re.compile(
     r"|plugins|worktrees|agent-memory.*|memory"
 )
 _READ = (*KINDS, "rules", "CLAUDE.md", "settings.json")
+_INSTALLED = ("node_modules", ".venv")
+_CLIMBS = re.compile(rb"""\.\.['", /]+\.\.|\.parent\.parent|\.parents\[|dirname\b.*\bdirname\b""")
 _MENTION = re.compile(r"(?:\.claude|\.\.)/([\w.-]+)")
 # What stands before the folder's name in a path. The group is a quote that closes there.
 _START = r'\$\{?CLAUDE_PROJECT_DIR(?::-[^}]*)?\}?("?)/|(?<![\w./~-])(?:\./)?'
@@ -94,17 +97,30 @@ def _gather_files(pack: Foreign, configs: str) -> None:
 
 
 def _relocated(pack: Foreign, to: str, text: str) -> str:
-    """Only a path that the pack has a copy of."""
+    """Make paths in the folder name the pack's copy, where that will do."""
     folder, origin = pack.tree.given, pack.tree.origin
     start = _START_AT_HOME if origin and origin.user else _START
     mention = rf"(?:{start}|{re.escape(str(folder.parent))}/){re.escape(folder.name)}/([\w./-]*\w)"
 
     def moved(found: re.Match[str]) -> str:
         quote, path = found[1] or "", found[2]
-        is_copied = path in pack.files or any(name.startswith(f"{path}/") for name in pack.files)
-        return f"{to}{quote}/{path}" if is_copied else found[0]
+        return f"{to}{quote}/{path}" if _copy_will_do(pack, path) else found[0]
 
     return re.sub(mention, moved, text) if folder.name in text else text
+
+
+def _copy_will_do(pack: Foreign, path: str) -> bool:
+    """In its own project the original is still there, and data may be written to it."""
+    copy, folder, source = pack.files.get(path), pack.tree.given, pack.tree.source
+    if pack.tree.origin != source.scope or path.startswith("rules/"):
+        return copy is not None or any(name.startswith(f"{path}/") for name in pack.files)
+    if copy is None or not (copy.executable or path.endswith(SCRIPTS)):
+        return False
+    nearby = (top / name for top in (folder, (folder / path).parent) for name in _INSTALLED)
+    if _CLIMBS.search(copy.data) or any(place.is_dir() for place in nearby):
+        source.note(f"{shown(folder / path)} depends on where it lies, so the original is run.")
+        return False
+    return True
 
 
 def _add_status(pack: Foreign, line: Json, file: Path, relocate: Callable[[str], str]) -> None:
@@ -157,7 +173,7 @@ def _add_permissions(pack: Foreign, given: Json, file: Path, is_user: bool) -> N
 def _note_the_move(pack: Foreign, copied: list[str]) -> None:
     note = pack.tree.source.note
     if copied:
-        note(f"The pack uses its own copy of {', '.join(copied)}. The originals stay in place.")
+        note(f"The pack has its own copy of {', '.join(copied)}. The originals stay in place.")
     if any(name.startswith("rules/") for name in pack.files):
         note("The files in rules/ move into the pack. Point any script that reads them there.")
     if PACK_DIR in pack.spec.get("instructions", {}).get("project", {}).get("text", ""):
@@ -177,8 +193,6 @@ def _note_the_rest(pack: Foreign, settings: Json, file: Path) -> None:
         note(f"Not copied from {shown(folder)}: {', '.join(rest)}.")
     if (personal := folder.parent / "CLAUDE.local.md").exists():
         note(f"Not copied: {shown(personal)}, which is personal.")
-    if (folder / "hooks" / "node_modules").is_dir():
-        note("Not copied: hooks/node_modules.")
     if "PreToolUse" in (settings.get("hooks") or ()) and any(
         re.search(rb"""["'](allow|approve)["']""", content.data) for content in pack.files.values()
     ):

@@ -94,6 +94,16 @@ def test_one_bad_file_is_reported_and_the_rest_arrive(project, tmp_path):
     )
 
 
+@pytest.mark.parametrize("link", [".claude", ".claude/rules", "CLAUDE.md"])
+@pytest.mark.parametrize("scope", [[], ["--global"]])
+def test_a_link_brings_in_nothing_from_outside(project, tmp_path, link, scope):
+    project.write({tmp_path / "mine" / name: "Diary." for name in ("a.md", "rules/a.md")})
+    (path := project / "kit" / link).parent.mkdir(parents=True)
+    path.symlink_to(tmp_path / ("mine/a.md" if link.endswith(".md") else "mine"))
+    refused = project.packs("import", "kit", *scope)
+    assert refused.code == 2 and "out of the folder" in refused.err
+
+
 @pytest.fixture
 def two_plugins(project):
     remote = {"name": "far", "source": {"source": "github", "repo": "o/far"}}

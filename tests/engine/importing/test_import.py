@@ -1,13 +1,13 @@
 """`packs import`, and the render that follows it."""
 
 import json
+import random
 import shutil
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentpacks.engine.errors import PacksError
 from agentpacks.engine.importing import secrets, writing
 from agentpacks.engine.importing.source import Source
 from agentpacks.engine.model.document import parse_yaml
@@ -28,6 +28,7 @@ from support.foreign import (
     hooks,
     item,
     succeed,
+    use,
 )
 
 SETTINGS = {
@@ -59,7 +60,7 @@ TREE = {
     ".claude/output-styles/terse.md": "Be terse.",
     ".claude/skills/art/SKILL.md": item("Draw.", name="art", description="Draws"),
     ".claude/skills/art/logo.png": PNG,
-    ".claude/commands/git/ship.md": b"Ship $0 by .claude/words.txt.\r\n",
+    ".claude/commands/git/ship.md": b"Ship $0 by .claude/hooks/guard.sh.\r\n",
     ".claude/agents/team/critic.md": item(
         "Judge.", name="judge", description="Judges", tools="Read"
     ),
@@ -89,7 +90,7 @@ def test_the_pack_behaves_as_the_folder_did(project):
     assert "Short lines." in text and "Version the API." not in text
     before(runtime, "read", path="api/v1/a.js")
     assert "Version the API." in instructions(runtime)
-    assert project.bundle().commands[-1].body == "Ship $1 by .packs/packs/team/words.txt.\n"
+    assert project.bundle().commands[-1].body == "Ship $1 by .packs/packs/team/hooks/guard.sh.\n"
 
 
 def test_nothing_private_is_copied_and_the_rest_is_listed(project):
@@ -147,6 +148,10 @@ def test_moving_from_claude_code_to_caveman_code(project, home):
     assert everything(home / ".claude") == original
     assert {"skills/fold/SKILL.md", "agents/judge.md"} <= everything(home / ".cave/agent").keys()
     assert b"kept-private" not in b"".join(everything(home / ".config").values())
+    (home / ".claude/skills/fold").unlink()
+    succeed(project, "render", "--global", "--target", "claude")
+    assert "guard.sh" not in (home / ".claude/settings.json").read_text()
+    assert TOKEN not in (text := (home / ".claude.json").read_text()) and "kept-private" in text
     shutil.rmtree(home / ".claude")
     runtime = project.runtime(user=True)
     assert before(runtime, "shell", command="pour rum").reason == "No rum."
@@ -171,6 +176,33 @@ def test_a_real_host_gets_each_part_once(project, column):
         1
     ] * 3
     assert (project / "prompts.txt").read_text() == "\n"
+
+
+def test_data_and_scripts_that_need_their_place_are_used_where_they_are(project):
+    script = 'cat "$(dirname "$0")/../../word" | tee -a "$1"'
+    line = "sh .claude/hooks/say.sh .claude/notes.txt"
+    project.write({".claude/settings.json": as_json({"hooks": hooks("UserPromptSubmit", line)})})
+    project.write({".claude/hooks/say.sh": script, ".claude/notes.txt": "", "word": "pelican"})
+    assert "depends on where it lies" in succeed(project, "import", ".claude").out
+    assert project.runtime().dispatch(Event("prompt", session="s")).context == ["pelican"]
+    assert (project / ".claude/notes.txt").read_text() == "pelican"
+
+
+@pytest.mark.parametrize(
+    "handler",
+    [
+        {"command": f"echo 'key {TOKEN}'"},
+        {"command": f'echo "key {TOKEN}"'},
+        {"command": "echo", "args": [f"key {TOKEN}"]},
+    ],
+)
+def test_a_hooks_secret_comes_from_the_environment(project, monkeypatch, handler):
+    project.write(
+        {".claude/settings.json": as_json({"hooks": hooks("UserPromptSubmit", **handler)})}
+    )
+    assert "${HOOK_SECRET}" in succeed(project, "import", ".claude").out
+    monkeypatch.setenv("HOOK_SECRET", "mine")
+    assert project.runtime().dispatch(Event("prompt", session="s")).context == ["key mine"]
 
 
 def test_agents_md_is_left_to_the_hosts(project):
@@ -260,6 +292,8 @@ def test_a_dry_run_writes_nothing(project):
         ({"args": ["--token=hunter2"]}, "--token=${S_TOKEN}"),
         ({"args": ["-e", "API_KEY=hunter2"]}, "API_KEY=${API_KEY}"),
         ({"args": ["--header", "Authorization: Bearer hunter2"]}, "Bearer ${S_AUTHORIZATION}"),
+        ({"args": ["postgres://postgres:postgres@db"]}, "postgres://postgres:${S_SECRET}@db"),
+        ({"url": "https://h/s/Zm9vhunter2YmFyYmF6cXV4MTIz/mcp"}, "https://h/s/${S_SECRET}/mcp"),
         ({"url": "https://h/mcp?key=hunter2&v=2"}, "&v=2"),
         ({"url": "https://h", "headers": {"Authorization": "Bearer hunter2"}}, "Bearer ${S_AUTH"),
         ({"url": "https://h", "headers": {"X-Api-Key": "hunter2"}}, "${S_X_API_KEY}"),
@@ -288,37 +322,55 @@ def test_any_text_comes_out_of_pack_yaml_as_it_went_in(parts):
     assert Templates(None, {}).fill_all(data, place, report) == {"x": text}
 
 
-WORDS = "hooks mcpServers permissions deny statusLine env Stop PreToolUse matcher type command args if url headers timeout plugins source name skills mcp agent permission bash prompt instructions".split()  # noqa: SIM905
-ANY_JSON = st.recursive(
-    st.sampled_from([None, True, 1, "", "*", "./", "Bash(a:*)", "Read(", *WORDS]),
-    lambda inner: (
-        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(WORDS), inner, max_size=3)
-    ),
-    max_leaves=10,
-)
+HANDLERS = hooks("PreToolUse", "x", "Bash", args=["a"], timeout=1, **{"if": "Bash(a *)"})
+HANDLERS["Stop"] = [{"hooks": [{"type": "http", "url": "u", "headers": {"a": "b"}}]}]
+PLUGIN = {"name": "a", "version": "1", "skills": ["."], "hooks": HANDLERS, "mcpServers": SERVERS}
+SAMPLES = {
+    ".claude/settings.json": {**SETTINGS, "hooks": HANDLERS},
+    ".claude-plugin/plugin.json": PLUGIN,
+    ".claude-plugin/marketplace.json": {"metadata": {}, "plugins": [{**PLUGIN, "source": "./"}]},
+    "opencode.json": {
+        "mcp": {"a": {"command": ["a"], "environment": {"b": "c"}}, "b": {"url": "u"}},
+        "agent": {"a": {"prompt": "p", "model": "m", "tools": {}, "permission": {"edit": "ask"}}},
+        "command": {"a": {"template": "t"}},
+        "instructions": ["*.md"],
+        "permission": {"bash": {"*": "ask", "a *": "allow"}, "read": {"*.env": "deny"}},
+    },
+}
+ODD = [
+    None,
+    True,
+    1,
+    "",
+    "*",
+    ".",
+    "a**",
+    "(",
+    "{{",
+    "\0",
+    "${event.x}",
+    [],
+    [1],
+    [{}],
+    {},
+    {"a": {}},
+]
+
+
+def mutants(value):
+    """The value with one of its parts replaced, in every way."""
+    yield from ODD
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield from ({**value, key: changed} for changed in mutants(member))
+    elif isinstance(value, list) and value:
+        yield from ([changed, *value[1:]] for changed in mutants(value[0]))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "name",
-    [
-        ".claude/settings.json",
-        ".claude-plugin/plugin.json",
-        ".claude-plugin/marketplace.json",
-        "opencode.json",
-    ],
-)
-def test_any_json_is_read_or_refused(project, name):
-    @settings(max_examples=150)
-    @given(st.dictionaries(st.sampled_from(WORDS), ANY_JSON))
-    def check(data):
-        project.write({f"kit/{name}": as_json(data)})
-        source = Source(project / "kit", Scope(project.root))
-        try:
-            for pack in source.read():
-                secrets.lift(pack, source)
-                assert "pack.yaml" in writing.pack_files(pack, "kit", source)
-        except PacksError as error:
-            assert name in str(error)
-
-    check()
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_damaged_config_is_read_or_refused(project, name):
+    every = list(mutants(SAMPLES[name]))
+    for data in random.Random(0).sample(every, 150):
+        use(project, {name: as_json(data)})
+        assert project.packs("list").code in (0, 2), data

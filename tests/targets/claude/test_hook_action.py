@@ -181,7 +181,9 @@ def test_a_hook_that_could_never_run_is_refused(project, hook):
 
 
 def test_if_narrows_it(project):
-    runtime = runtime_with(project, "PreToolUse", "exit 2", "Bash", **{"if": "Bash(git commit:*)"})
+    runtime = runtime_with(
+        project, "PreToolUse", "exit 2", "Bash", timeout=120_000, **{"if": "Bash(git commit:*)"}
+    )
     decisions = [before(runtime, "shell", command=c).decision for c in ("ls", "ls && git commit")]
     assert decisions == ["allow", "deny"]
 
