@@ -1,7 +1,6 @@
 """Personal choices, and a pack that is in both the user's scope and the project's."""
 
 import json
-from dataclasses import replace
 
 import pytest
 
@@ -76,7 +75,7 @@ def test_choices_may_have_comments_and_trailing_commas(project, encoding):
 def test_a_project_cannot_switch_off_an_installed_plugin(project):
     choose(project.team(PACK), disable=["team"])
     bundle = project.bundle()
-    plugin = runtime_of(replace(bundle, program={**bundle.program, "scope": "export"}))
+    plugin = runtime_of(bundle._replace(program={**bundle.program, "scope": "export"}))
     assert Session(project, runtime=plugin).shell("rm x").decision == "deny"
 
 
