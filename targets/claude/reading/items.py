@@ -52,8 +52,9 @@ def _adapt_skill(pack: Foreign, name: str, item: Item) -> None:
     if (written := str(item.fields.get("name", name))) != name:
         if re.fullmatch(COMMAND_NAME["regex"], written):  # the host answers to both
             item.declared["aliases"] = [written]
-        remark = item.place.problem(f"{written!r} is rendered as {name!r}, like its folder.")
-        pack.tree.source.remarks.append(remark)
+        else:
+            remark = item.place.problem(f"{written!r} is rendered as {name!r}, like its folder.")
+            pack.tree.source.remarks.append(remark)
     if len(str(item.fields.get("description", ""))) > _LONGEST_DESCRIPTION:
         text = f"The description of {name} is over 1,024 characters, so a host may cut it."
         pack.tree.source.note(text)
