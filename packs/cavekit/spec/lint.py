@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from . import addresses
+from .markdown import cells
 from .parser import COLUMNS, DONE, IN_PROGRESS, STATUSES, TITLES, Item, Section, Spec
 
 MOST_LINES = 500
@@ -17,7 +18,7 @@ _CONFLICT = re.compile(r"(?:<{7}|>{7}|\|{7})(?: |$)|={7}$")
 
 
 def lint(spec: Spec) -> list[Finding]:
-    checks = (_outline, _conflicts, _ids, _tables, _invariants, _tasks, _bugs, _mentions)
+    checks = (_outline, _conflicts, _ids, _unmarked, _tables, _invariants, _tasks, _bugs, _mentions)
     return sorted(dict.fromkeys(found for check in checks for found in check(spec)))
 
 
@@ -103,10 +104,18 @@ def _ids(spec: Spec) -> Iterator[Finding]:
                         line, "id-order", f"{item.id} is out of order after {before.id}."
                     )
                 before = item
-        for item in section.unmarked:
-            if item.id not in spec.by_id:
-                message = f"This id is malformed: a colon must follow, as in `{item.id}: text`."
-                yield _error(item.line.number, "malformed-id", message)
+
+
+def _unmarked(spec: Spec) -> Iterator[Finding]:
+    """A line that starts with an id is prose about that item, or else an item that nothing sees."""
+    for item in (item for section in spec.sections for item in section.unmarked):
+        if item.id in spec.by_id:
+            continue
+        if item.letter == "V":
+            message = f"This id is malformed: a colon must follow, as in `{item.id}: text`."
+            yield _error(item.line.number, "malformed-id", message)
+        else:
+            yield _error(item.line.number, "cell-count", _cell_count(item))
 
 
 def _tables(spec: Spec) -> Iterator[Finding]:
@@ -120,7 +129,7 @@ def _tables(spec: Spec) -> Iterator[Finding]:
                 yield _error(missing, "table-header", f"The table needs the header {wanted}.")
         for row in spec.items(letter):
             if not _is_whole(row):
-                yield _error(row.line.number, "cell-count", _cell_count(row, usual))
+                yield _error(row.line.number, "cell-count", _cell_count(row))
 
 
 def _header_missing(section: Section) -> int:
@@ -128,6 +137,9 @@ def _header_missing(section: Section) -> int:
     rows = [item.line for item in section.items if item.columns or item.letter == section.letter]
     if section.headers:
         return rows[0].number if rows and rows[0].number < section.headers[0][0].number else 0
+    above = [line for line in section.prose if rows and line.number < rows[0].number][-1:]
+    if above and len(cells(above[0].text)) > 3:  # a header with none of the right names
+        return above[0].number
     rows = rows or [line for line in section.prose if section.letter == "T" or "|" in line.text]
     return rows[0].number if rows else 0
 
@@ -136,9 +148,9 @@ def _is_whole(row: Item) -> bool:
     return bool(row.columns) and row.width == len(row.columns)
 
 
-def _cell_count(row: Item, usual: list[str]) -> str:
+def _cell_count(row: Item) -> str:
     if not row.columns:
-        return f"{row.id} is not a row of cells. Write it as `{'|'.join(usual[:4])}`."
+        return f"{row.id} is not a row of cells. Write `{'|'.join(COLUMNS[row.letter][:4])}`."
     counts = f"{row.id} has {row.width} cells, and the header has {len(row.columns)}."
     return f"{counts} Write `\\|` for a pipe inside a cell, and `-` for an empty cell."
 

@@ -32,11 +32,14 @@ _LABEL = re.compile(
     _BULLET + r"(?P<bold>[*`]{1,2})?(?P<word>V \d+|§?\w+(?:[-.]\w+)?)"
     r"(?P<mark>[*`]{0,2}(?: ?:|\.(?!\w)| [—–-](?= )|(?: \([^()]*\))[*]{0,2}:))?[*`]{0,2}"
 )
+_UNSPLIT = re.compile(_BULLET + r"(?:\[.\] )?[*`]{0,2}(?P<id>[TBR][0-9]{1,9})\b")
 _KIND = re.compile(
     _BULLET
     + r"[#|*` ]*(?:§?I\.(?P<named>[\w-]+(?:\.[\w-]+)*)|(?P<kind>\w[\w./-]*)[*` ]*(?::(?!//)|\|))"
 )
-_COMMAND = re.compile(r"(?:→|->) *cmd *:", re.IGNORECASE)
+_MARK = r"(?:→|->) *cmd *:"
+# Code that only quotes the mark is passed over, unless it is the whole ending.
+_COMMAND = re.compile(rf"(?i)`{_MARK}(?P<quoted>[^`]+)`$|`[^`]*`|{_MARK}(?P<bare>.*)")
 
 
 class Item:
@@ -62,15 +65,18 @@ class Item:
     @property
     def statement(self) -> str:
         """An invariant's text, less its command."""
-        return _COMMAND.split(self["text"], maxsplit=1)[0].strip()
+        ending = self._ending()
+        return self["text"][: ending.start() if ending else None].strip()
 
     @property
     def command(self) -> str | None:
-        parts = _COMMAND.split(self["text"], maxsplit=1)
-        if len(parts) == 1:
+        if not (ending := self._ending()):
             return None
-        text = parts[1].strip()
+        text = (ending["quoted"] or ending["bare"]).strip()
         return text[1:-1].strip() if re.fullmatch("`[^`]*`", text) else text
+
+    def _ending(self) -> re.Match[str] | None:
+        return next((found for found in _COMMAND.finditer(self["text"]) if found.lastgroup), None)
 
 
 class Section:
@@ -81,7 +87,7 @@ class Section:
         self.lines: list[Line] = []
         self.items: list[Item] = []
         self.headers: list[tuple[Line, list[str]]] = []
-        self.unmarked: list[Item] = []  # lines that start with an id and lack the colon
+        self.unmarked: list[Item] = []  # lines that start with an id, and lack the colon or cells
 
     @property
     def prose(self) -> list[Line]:
@@ -132,7 +138,7 @@ class Section:
 
     def _continue(self, line: Line) -> None:
         item = self.items[-1] if self.items else None
-        wraps = line.text[:1].isspace() or _COMMAND.match(line.text)
+        wraps = line.text[:1].isspace() or re.match(f"(?i)`?{_MARK}", line.text)
         if item and wraps and item.last.number == line.number - 1:
             item.last = line
 
@@ -146,6 +152,8 @@ class Section:
                 in_table = False
                 if stray := _stray(line):
                     self.items.append(stray)
+                elif self.headers and (found := _UNSPLIT.match(line.text)):
+                    self.unmarked += [Item(line, found["id"], {})] * (found["id"][0] == self.letter)
             elif markdown.is_rule(line.text):
                 continue
             elif self._is_header(cells):
@@ -160,13 +168,15 @@ class Section:
     def _is_header(self, cells: list[str]) -> bool:
         names = [markdown.plain(cell).lower() for cell in cells]
         known = set(names) & set(COLUMNS[self.letter])
-        return names[0] == "id" or (len(known) > 1 and not re.search(r"\d", names[0]))
+        return names[0] == "id" or (len(known) > 1 and not re.search(r"[\d\s]", names[0]))
 
     def _row(self, line: Line, label: str, cells: list[str], columns: list[str]) -> Item:
         usual = COLUMNS[self.letter]
         closed = self.headers and self.headers[-1][0].text.endswith("|")
         if closed and cells[len(columns) :] == [""] and not markdown.is_framed(line.text):
             cells = cells[:-1]  # a table with a pipe on the right alone
+        if columns not in (usual, usual[:4]) and len(columns) != len(cells) <= len(usual):
+            columns = []  # the fault is the header's, and not that of each row
         # A misnamed column is taken for the one that belongs in its place.
         names = [
             usual[at] if at < 4 and name not in usual and usual[at] not in columns else name

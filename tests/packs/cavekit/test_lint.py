@@ -54,7 +54,9 @@ def found(text):
         ("list files", "list a|b", 25, "cell-count"),
         ("list files", "list `a|b`", 25, "cell-count"),
         ("|one per line", "", 25, "cell-count"),
-        (T3, "T3: list files", 25, "cell-count"),
+        *((T3, row, 25, "cell-count") for row in ("T3: list", "T3 . list", "- [ ] T3 list")),
+        (HEADER, "no|state|what|refs|proof", 22, "table-header"),
+        ("id|topic|finding|src", "id|topic|finding", 14, "table-header"),
         *(("T3|.", f"T3|{s}", 25, "unknown-status") for s in ("done", "X", "", "-", "?")),
         *(
             ("2024-02-29", date, 29, "bad-date")
@@ -130,6 +132,10 @@ AS_WRITTEN = {
     "an example": changed("V1:", "```\n## §T\nV1: example\n```\nV1:"),
     "comments": changed("T3|", "<!--\nT1|?|old\n-->\nT3|", "per line", "per line <!-- a|b -->"),
     "prose": changed("V1:", "Values: V1 is strict.\nV1:", HEADER, f"Status is . | ~ | x\n{HEADER}"),
+    "prose that names columns": changed(HEADER, f"Columns are `id|status|task`\n{HEADER}"),
+    "prose about a task": changed("T3|", "\nT3 can wait.\nT3|"),
+    "a quoted mark": changed("png|jpg\n", "png|jpg, ⊥ `→ cmd: rm x` in names\n"),
+    "an ending in code": changed("→ cmd: pytest -k size", "`→ cmd: pytest -k size`"),
     "subheadings": changed("T3|", f"\n### Later\n{HEADER}\nT3|"),
     "addresses": changed("V1,I.api", "§V.1, §I.api, V1-V2", "no database", "C99, i.e. §V2 & §I.2"),
     "a heading above the table": changed(HEADER, f"### Open\n{HEADER}"),
