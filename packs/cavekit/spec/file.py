@@ -55,6 +55,8 @@ def change(path: str, edit: Callable[[Spec], Result]) -> Result:
 
 
 def _open(path: str, mode: str) -> IO[bytes]:
+    if os.path.isdir(path):
+        raise BadInput(f"{os.path.normpath(path)} is a folder. Name the spec's file.")
     if not os.path.isfile(path):
         folder, name = os.path.split(path)
         fix = " Write one with /ck:spec <idea> or /ck:spec from-code." * (name == NAME)

@@ -191,6 +191,7 @@ def test_the_command_line_gives_lines_rules_and_exit_codes(project):
         return project.packs("run", "cavekit", "lint", *words)
 
     assert run().code == 2 and "There is no SPEC.md" in run().err
+    assert "is a folder" in run(".").err
     project.write({"SPEC.md": changed("|V2|", "|-|"), "b.md": changed("list files", "a|b")})
     assert run().code == 0 and "SPEC.md:19: warning [uncited-invariant]" in run().out
     ran = run("b.md")
