@@ -6,6 +6,7 @@ import re
 
 _FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+)?(`{3,}(?!.*`)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
+_INLINE = re.compile(r"(`[^`]*`)|<!--(?:(?!<!--).)*?-->")  # code may quote a comment's marks
 BULLET = r"[ \t]*(?:(?:[-*+]|\d{1,9}[.)])[ \t]+)?(?:\[[ xX]\][ \t]+)?"
 
 
@@ -51,11 +52,9 @@ def _uncommented(raw: str, commented: bool) -> tuple[str, bool]:
         if (end := raw.find("-->")) < 0:
             return "", True
         raw = " " * (end + 3) + raw[end + 3 :]
-    pieces, done = [], 0
-    while (start := raw.find("<!--", done)) >= 0 and (end := raw.find("-->", start)) >= 0:
-        pieces += [raw[done:start], " " * (end + 3 - start)]
-        done = end + 3
-    return "".join(pieces) + raw[done:], False
+    if "-->" not in raw:
+        return raw, False
+    return _INLINE.sub(lambda found: found[1] or " " * len(found[0]), raw), False
 
 
 def sections_of(lines: list[Line], depth: int = 2) -> list[Section]:

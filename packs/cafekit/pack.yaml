@@ -60,7 +60,7 @@ instructions:
   process:
     agents: false
     text: |-
-      Feature state lives in {{ options.specs }}/, never only in the chat. Put plans and reports in {{ options.plans }}/ and documentation in {{ options.docs }}/; split a documentation file that passes {{ options.max_doc_lines }} lines.
+      Feature state lives in {{ options.specs }}/, never only in the chat. Put plans and reports in {{ options.plans }}/ and documentation in {{ options.docs }}/; split a documentation file that passes {{ options.max_doc_lines }} lines. Run `{{ run }} cafekit` tools from the project root.
       Skills by kind of work: new feature cf-specs, then cf-develop, cf-test, cf-code-review and cf-sync; fault cf-debug, then cf-fix; finding code cf-scout; question cf-ask; open choice cf-brainstorm or cf-research; docs cf-docs; commits cf-git; unclear cf-route. A small, clear change needs none.
 
 skills:

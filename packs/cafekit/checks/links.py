@@ -23,7 +23,10 @@ _TARGET = rf"(?:<([^<>\n]*)>|((?:{_PLAIN}|\((?:{_PLAIN}|\({_PLAIN}*\))*\))+))"
 _INLINE = re.compile(rf"\(\s*{_TARGET}(?:\s+{_TITLE})?\s*\)")
 _DEFINITION = re.compile(rf"[ \t]*\[(?!\^)[^\[\]]+\]:\s*{_TARGET}(?:\s+{_TITLE})?[ \t]*(?:\n|\Z)")
 _TAG = r"""<(?:a|img|source)\s[^<>]*?(?<![\w-])(?:href|src)=(?:"([^"<>]*)"|'([^'<>]*)')"""
-_TOKEN = re.compile(rf"\\.|`+|\[|\]|{_TAG}", re.I)
+_TOKEN = re.compile(rf"\\.|`+|\[|\]|<code\b[^<>]*>[^<]*</code>|{_TAG}", re.I)
+_NOT_MARKDOWN = re.compile(
+    r"(?ims)\A---\n(?=[\w-]+:).*?^---$|^<(pre|script|style)\b(?:(?!^<\1\b).)*?</\1>"
+)
 _ITEM = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]{1,4}")
 _QUOTE = re.compile(r"(?: {0,3}> ?)*")
 _ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|/|\{[{%]")  # a URL, a site's root, a template
@@ -76,6 +79,7 @@ def _blocks(text: str) -> Iterator[tuple[int, str]]:
     """Each paragraph, list item or heading outside code, and its first line."""
     block: list[str] = []
     margin = 0  # where the text of the latest list item starts
+    text = _NOT_MARKDOWN.sub(lambda found: "\n" * found[0].count("\n"), text)
     for line in markdown.lines_of(text + "\n"):
         prose = _QUOTE.sub("", line.prose, count=1).expandtabs(4)
         bare, item = prose.lstrip(), _ITEM.match(prose)

@@ -110,7 +110,8 @@ def _requirement(name: str, lines: list[markdown.Line], mapped: set[str] | None)
         yield "must be numbered with three digits, like R-ASIS-001."
     for field, choices in CHOICES.items():
         given = [found[1] for _, found in markdown.labelled(lines, markdown.label(field))]
-        if not any(re.match(rf"`?({'|'.join(choices)})\b", value) for value in given):
+        choice = f"(?:{'|'.join(choices)})\\b"  # a template's list of them all is no choice
+        if not any(re.match(rf"[`*]*{choice}(?![`*]* ?[|/,] ?[`*]*{choice})", v) for v in given):
             yield f"needs `- {field}:` with one of {', '.join(choices)}."
     if all(found[1] for _, found in markdown.labelled(lines, markdown.label("evidence"))):
         yield "needs a bare `- Evidence:` line, with the ids listed below it."

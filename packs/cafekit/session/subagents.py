@@ -21,6 +21,7 @@ def brief(event: Event, ctx: Context) -> dict[str, str]:
         f"{name} in {os.path.join(root, ctx.options[name])}" for name in ("plans", "docs", "specs")
     )
     text = f"You work in {event.cwd}. Keep {', '.join(paths)}."
+    text += f" Run `{ctx.run} cafekit` tools from {root}."
     pythons = (
         os.path.join(ctx.root, folder, "skills", python)
         for folder in names_in(ctx.root)

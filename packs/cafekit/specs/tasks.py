@@ -27,17 +27,17 @@ SECTIONS = {
 OLDER_SECTIONS = {
     "Context": (),
     "Steps": ("implementation steps",),
-    "Completion Criteria": ("criteria", "acceptance criteria", "acceptance"),
+    "Completion Criteria": ("criteria", "acceptance criteria", "success criteria", "acceptance"),
     "Evidence": ("verification and evidence", "task test plan and verification evidence"),
 }
 
 
 class Task:
     def __init__(self, path: str, text: str) -> None:
-        self.path = path
+        self.path, self.receipt = path, "receipts/" + path.rpartition("/")[2]
         self.lines = markdown.lines_of(text.replace("\xa0", " "))  # as pasted from a page
         self.sections = markdown.sections_of(self.lines)
-        self.older = bool(self.under("Context", "Steps")) and not self.titled("Changes")
+        self.older = any(map(self.titled, ("Context", "Steps"))) and not self.titled("Changes")
 
     @classmethod
     def read(cls, folder: str, path: str) -> Task:
@@ -47,8 +47,8 @@ class Task:
         names = (title.lower(), *{**SECTIONS, **OLDER_SECTIONS}.get(title, ()))
         return [section for section in self.sections if section.name in names]
 
-    def under(self, *titles: str) -> list[Line]:
-        return [line for title in titles for found in self.titled(title) for line in found.lines]
+    def under(self, title: str) -> list[Line]:
+        return [line for found in self.titled(title) for line in found.lines]
 
     def statuses(self) -> list[tuple[Line, re.Match[str]]]:
         return markdown.labelled(self.lines, STATUS)

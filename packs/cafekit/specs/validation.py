@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 
@@ -18,11 +19,12 @@ if TYPE_CHECKING:
 
     from agentpacks.engine.runtime.api import Context
 
+REVIEW_RECORDS = ("authoring", "coordination", "validation", "semantic_model", "workflow_policy")
 _REQUIREMENT = re.compile(r"(?i)(?:Requirement[ \t]+R?|R)(\d+)(?!\.?\d|[\w-])")
 _CRITERION = re.compile(markdown.BULLET + r"(?:\*\*)?R(\d+\.\d+)(?:\*\*|[ \t]?[:—-]|[ \t])", re.I)
 _CITATION = re.compile(r"(?i)[_*]Requirements?:([^_*]*)[_*]")
 # `${{ x }}` and `style={{ x }}` are code that a task may quote.
-_PLACEHOLDER = re.compile(r"(?<![$=])\{\{[^{}]+\}\}")
+_PLACEHOLDER = re.compile(r"(?<![$=])\{\{[^{}]+\}\}|(?<==)\{\{[\w-]+\}\}")
 _COMMAND = re.compile(r"(?i)`|~~~|\bcommand\W*\w")
 _ASIDE = markdown.label("reachability|negative path|verification ref")
 _RESULT = markdown.label(r"expected(?: \w+)?")
@@ -35,7 +37,7 @@ def validate(args: Mapping[str, Any], ctx: Context) -> str:
         return verdict(args["spec"], [spec.fault], "")
     found, faults = layers.read_tasks(spec)
     documents = {task.path: task.lines for task in found}
-    names = ["requirements.md", "design.md", *([] if spec.fault else [folders.SPEC_FILE])]
+    names = ["requirements.md", "design.md"]
     if os.path.lexists(os.path.join(spec.folder, "research.md")):
         names.append("research.md")
     for name in names:
@@ -48,15 +50,24 @@ def validate(args: Mapping[str, Any], ctx: Context) -> str:
     else:
         faults += registry.faults(spec) + layers.disagreements(spec, found)
         faults += layers.unproven(spec, found)
+        documents[folders.SPEC_FILE] = _checked_lines(spec)
     defined = _defined(documents.get("requirements.md", []))
     faults += [f"requirements.md: R{name} is defined twice." for name in repeated(defined)]
     known = {*defined, *(name.partition(".")[0] for name in defined)}
     for task in found:
-        faults += _sections(task)
+        faults += _sections(task, spec.folder)
         faults += _citations(task, known if "requirements.md" in documents else None)
     for name, lines in documents.items():
         faults += _placeholders(name, lines)
     return verdict(args["spec"], faults, counted(len(found), "task"))
+
+
+def _checked_lines(spec: folders.Spec) -> list[Line]:
+    """The lines of spec.json, less the placeholders that its review records alone hold."""
+    checked = {key: value for key, value in spec.data.items() if key not in REVIEW_RECORDS}
+    ours = set(_PLACEHOLDER.findall(json.dumps(checked, ensure_ascii=False)))
+    text = read_text(spec.folder, folders.SPEC_FILE)
+    return markdown.lines_of(_PLACEHOLDER.sub(lambda found: found[0] * (found[0] in ours), text))
 
 
 def _defined(lines: list[Line]) -> list[str]:
@@ -67,7 +78,7 @@ def _defined(lines: list[Line]) -> list[str]:
     ]
 
 
-def _sections(task: Task) -> Iterator[str]:
+def _sections(task: Task, folder: str) -> Iterator[str]:
     expected = tasks.OLDER_SECTIONS if task.older else tasks.SECTIONS
     counts = {title: len(task.titled(title)) for title in expected}
     others = [
@@ -77,7 +88,8 @@ def _sections(task: Task) -> Iterator[str]:
     ]
     for title in [*(title for title, count in counts.items() if count > 1), *repeated(others)]:
         yield f"{task.path}: The section `## {title}` appears more than once. Merge them."
-    for title in (title for title, count in counts.items() if not count):
+    elsewhere = "Evidence" if os.path.lexists(os.path.join(folder, task.receipt)) else ""
+    for title in (title for title, count in counts.items() if not count and title != elsewhere):
         yield f"{task.path}: The section `## {title}` is missing."
     if counts.get("Verification Plan") and not _is_a_plan(task.under("Verification Plan")):
         yield f"{task.path}: The Verification Plan needs `Command:` and `Expected:`."
@@ -118,8 +130,8 @@ def _citations(task: Task, known: set[str] | None) -> Iterator[str]:
 
 
 def _placeholders(name: str, lines: list[Line]) -> Iterator[str]:
-    """In a code block, braces are a placeholder only where they are the whole line."""
+    """In a code block, braces are a placeholder only as the whole line, or in capitals."""
     for line in lines:
         for found in _PLACEHOLDER.findall(line.text):
-            if not line.fenced or found == line.text.strip():
+            if not line.fenced or found == line.text.strip() or found.isupper():
                 yield f"{name}:{line.number}: Fill in the placeholder {found[:80]}."
