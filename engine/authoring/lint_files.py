@@ -73,9 +73,14 @@ def _links(text: str, folder: PackFolder, name: str, root: Path) -> Found:
 def _link_fault(link: str, folder: PackFolder, name: str, root: Path) -> str:
     path = re.split("[#?]", link)[0]
     target = Path(os.path.normpath((folder.path / name).parent / path))
+    # The model reads a skill's links from the skill's folder, whichever file they stand in.
+    skills = [
+        folder.path / p for p in Path(name).parents if (folder.path / p / "SKILL.md").exists()
+    ]
     if not os.path.exists(target):
-        return "" if os.path.exists(root / path) else f"There is no {path}. Correct the link."
-    if name.startswith("skills/") and not target.is_relative_to(folder.path / "skills"):
+        is_found = any(os.path.exists(top / path) for top in (root, *skills))
+        return "" if is_found else f"There is no {path}. Correct the link."
+    if re.match("skills/.*/", name) and not target.is_relative_to(folder.path / "skills"):
         return f"{path} is not rendered with the skill. Move it into the skill's folder."
     return ""
 

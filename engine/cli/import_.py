@@ -12,13 +12,15 @@ from agentpacks.engine import plugins
 from agentpacks.engine.cli.output import brief, paint, print_json
 from agentpacks.engine.cli.sources import add_json_option, add_scope_option
 from agentpacks.engine.errors import InputError
-from agentpacks.engine.importing import naming, secrets, writing
+from agentpacks.engine.importing import earlier, naming, secrets, writing
 from agentpacks.engine.importing.loading import NOTHING
 from agentpacks.engine.importing.source import Foreign, Source, free_name, slug
 from agentpacks.engine.model import schema
 from agentpacks.engine.model.document import shown
+from agentpacks.engine.model.project import read_config
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.model.types import Content
+from agentpacks.engine.model.validate import Report
 from agentpacks.engine.render import pipeline
 from agentpacks.engine.sharing.addresses import from_config
 from agentpacks.engine.sharing.config_text import ConfigText
@@ -40,10 +42,9 @@ def run(args: argparse.Namespace) -> int:
     if not scope.user and scope.root.resolve() == Path.home().resolve():
         raise InputError("Your home folder is not a project. Add --global, or go to a project.")
     source = Source(Path(args.dir).expanduser(), scope)
-    found = _read(source)
+    found = _read(source, f"{args.prefix}-" if args.prefix else "")
     config = _config(scope, found)
     taken = {*config.packs(), *plugins.pack_folders()}
-    naming.settle(found, source, f"{args.prefix}-" if args.prefix else "")
     name = args.name or free_name(_name(args, source, found), taken)
     out = Path(args.out or scope.folder / ("" if scope.user else "packs") / name)
     out = out.expanduser().resolve()
@@ -55,7 +56,6 @@ def run(args: argparse.Namespace) -> int:
     folders = {own: out if len(found) == 1 else out / own for own in names}
     files: dict[Path, Content] = {}
     for own, foreign in zip(names, found, strict=True):
-        secrets.lift(foreign, source)
         files |= {folders[own] / p: c for p, c in writing.pack_files(foreign, own, source).items()}
     prefix = {"prefix": args.prefix} if args.prefix else {}
     config.add_all({own: {"path": from_config(folders[own], scope), **prefix} for own in names})
@@ -65,16 +65,22 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _read(source: Source) -> list[Foreign]:
+def _read(source: Source, prefix: str) -> list[Foreign]:
     path = shown(source.path)
     if not source.path.is_dir():
         raise InputError(f"There is no folder {path}.")
     if (source.path / "pack.yaml").exists():
         raise InputError(f"{path} is a pack already. Run `packs add {path}`.")
+    packs = earlier.local_packs(source.scope)
+    source.imported = earlier.adoptions(packs, source.scope)
     if not (found := source.read()):
         raise InputError(f"There is no pack in {path}, {NOTHING}.", *source.notes)
+    naming.settle(found, source, prefix)
+    for foreign in found:
+        secrets.lift(foreign, source)
+        earlier.drop_repeats(foreign, packs)
     if not _counts(found) and not any(foreign.spec.get("hosts") for foreign in found):
-        raise InputError(f"{path} has nothing to import that packs did not write.", *source.notes)
+        raise InputError(f"{path} has nothing to import that is not in a pack.", *source.notes)
     return found
 
 
@@ -136,6 +142,11 @@ def _show(
     for note in notes:
         print(paint("note:", "yellow"), brief(note, 10_000))
     if not args.dry_run:
+        scope = source.scope
+        has_targets = read_config(scope, Report())[0].get("targets") or pipeline.rendered_targets(
+            scope
+        )
         adopts = found[0].tree.origin == source.scope
         then = f" A render for {found[0].host} takes the originals over." * adopts
-        print(f"Next, run `packs render{' --global' * args.user}`.{then}")
+        options = " --global" * args.user + " --target HOST" * (not has_targets)
+        print(f"Next, run `packs render{options}`.{then}")

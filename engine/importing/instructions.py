@@ -27,7 +27,7 @@ def add(pack: Foreign, name: str, file: Path, adopt: bool = True) -> bool:
     if _is_read_anyway(pack, file):
         return False
     try:
-        if (text := source.text(file)) is None:
+        if (text := source.text(file)) is None or source.is_imported(file):
             return False
         fields, body, _ = frontmatter.parse(text, shown(file))
         texts = [(name, body), *_included(pack, file, body, {file.resolve()})]

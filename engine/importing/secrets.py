@@ -1,14 +1,17 @@
-"""Turns the literal secrets in servers and hooks into references to the environment."""
+"""Turns literal secrets into references to the environment, or keeps their files out."""
 
 from __future__ import annotations
 
 import re
 import shlex
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from agentpacks.engine.importing.source import Foreign, Source
+from agentpacks.engine.model.items import Item
 from agentpacks.engine.model.schema import as_list
+from agentpacks.engine.model.types import Content
 from agentpacks.engine.runtime.secrets import MASK, mask
 
 _SECRET_NAME = re.compile(
@@ -18,6 +21,11 @@ _SECRET_NAME = re.compile(
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token) +")
 _RANDOM = re.compile(r"(?=[^/]*\d)(?=[^/]*[A-Za-z])[A-Za-z0-9][\w+=-]{23,}")
 _QUERY = re.compile(r"(?<=[?&])([\w-]+)=([^&#\s'\"]+)")
+_ADDRESS = re.compile(r"""(https?://[^/\s'"]+/)([^\s'"?#;|&)]+)""")
+_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")  # a commit or a checksum
+# Prose and code are full of `password=x`. There, only what looks machine-made counts.
+_TOKEN = re.compile(r"(?=(?:\D*\d){2})(?=.*[A-Za-z])[\w/+=.:-]{20,}|-----BEGIN[\s\S]{120,}")
+_STAND_IN = re.compile(r"(?i)your|xxxx|\.\.\.|example|placeholder")
 
 
 class _Lifter:
@@ -49,10 +57,28 @@ class _Lifter:
         def in_query(pair: re.Match[str]) -> str:
             return f"{pair[1]}={self.named(pair[1], pair[2], f'{variable}_{pair[1]}', where)}"
 
-        for start, end in reversed(masked_spans(text)):
-            if end - start >= shortest and "$" not in text[max(start - 1, 0) : start + 1]:
-                text = text[:start] + self.reference(variable, text[start:end], where) + text[end:]
-        return _QUERY.sub(in_query, text)
+        def in_path(address: re.Match[str]) -> str:
+            return address[1] + "/".join(
+                self.reference(variable, p, where)
+                if _is_random(p) and not _HASH.fullmatch(p)
+                else p
+                for p in address[2].split("/")
+            )
+
+        spans = [
+            (start, end)
+            for start, end in _masked_spans(text)
+            if end - start >= shortest and "$" not in text[max(start - 1, 0) : start + 1]
+        ]
+        return _ADDRESS.sub(in_path, _QUERY.sub(in_query, self.at(spans, text, variable, where)))
+
+    def at(self, spans: list[tuple[int, int]], text: str, variable: str, where: str) -> str:
+        for start, end in reversed(spans):
+            text = text[:start] + self.reference(variable, text[start:end], where) + text[end:]
+        return text
+
+    def prose(self, text: str, owner: str, where: str) -> str:
+        return self.at(_tokens(text), text, f"{owner}_SECRET", where)
 
     def words(self, words: list[Any], owner: str, where: str) -> list[str]:
         lifted: list[str] = []
@@ -75,6 +101,44 @@ def lift(foreign: Foreign, source: Source) -> None:
         _lift_server(lifter, name, server)
     for hook in _hooks([foreign.spec.get(section) for section in ("rules", "status", "hosts")]):
         _lift_hook(lifter, hook)
+    for name, instruction in foreign.spec.get("instructions", {}).items():
+        instruction["text"] = lifter.prose(instruction["text"], name, f"instructions.{name}")
+    for items in foreign.items.values():
+        for name, item in items.items():
+            _lift_front_matter(lifter, name, item)
+            if foreign.host:  # what was made to be shared has only examples in its text
+                item.change_text(partial(lifter.prose, owner=name, where=item.place.file))
+                top = item.source.removesuffix("SKILL.md")
+                item.files = without_tokens(foreign, item.files, top)
+
+
+def without_tokens(
+    foreign: Foreign, files: dict[str, Content], top: str = ""
+) -> dict[str, Content]:
+    """A program cannot be made to read a variable, so a file that holds a token stays behind."""
+    kept = {}
+    for name, content in files.items():
+        if b"\0" not in content.data and _tokens(content.data.decode(errors="replace")):
+            foreign.tree.withhold(top + name, "seems to hold a secret")
+        else:
+            kept[name] = content
+    return kept
+
+
+def _lift_front_matter(lifter: _Lifter, name: str, item: Item) -> None:
+    given = str(item.fields)
+    for hook in _hooks(item.fields.get("hooks")):
+        _lift_hook(lifter, hook)
+    for servers in as_list(item.fields.get("mcpServers")):
+        for own, server in servers.items() if isinstance(servers, dict) else ():
+            if isinstance(server, dict):
+                _lift_server(lifter, str(own), server)
+    for table in (item.fields, *item.fields.values()):
+        for key, value in table.items() if isinstance(table, dict) else ():
+            if isinstance(value, str) and _SECRET_NAME.search(str(key)) and len(value) > 7:
+                table[key] = lifter.named(str(key), value, f"{name}_{key}", item.place.file)
+    if str(item.fields) != given:
+        item.original = b""
 
 
 def _hooks(data: Any) -> Iterator[dict[str, Any]]:
@@ -115,16 +179,12 @@ def _lift_server(lifter: _Lifter, name: str, server: dict[str, Any]) -> None:
     for table, stem in (("env", ""), ("headers", f"{name}_")):
         for key, value in server[table].items() if isinstance(server.get(table), dict) else ():
             where = f"mcp.{name}.{table}.{key}"
-            server[table][key] = lifter.named(key, str(value), stem + key, where)
-    if "command" in server:
-        server["command"] = lifter.words(server["command"], name, f"mcp.{name}.command")
+            server[table][key] = lifter.named(str(key), str(value), f"{stem}{key}", where)
+    for key in ("command", "args"):
+        if isinstance(server.get(key), list):
+            server[key] = lifter.words(server[key], name, f"mcp.{name}.{key}")
     if "url" in server:
-        variable, where = f"{name}_SECRET", f"mcp.{name}.url"
-        parts = lifter.inside(str(server["url"]), variable, where).split("/")
-        parts[3:] = (
-            lifter.reference(variable, p, where) if _is_random(p) else p for p in parts[3:]
-        )
-        server["url"] = "/".join(parts)
+        server["url"] = lifter.inside(str(server["url"]), f"{name}_SECRET", f"mcp.{name}.url")
 
 
 def is_secret(key: str, value: str) -> bool:
@@ -132,14 +192,20 @@ def is_secret(key: str, value: str) -> bool:
 
 
 def _looks_secret(value: str) -> bool:
-    return _is_random(value) or mask(value) != value
+    in_path = (part for _, path in _ADDRESS.findall(value) for part in path.split("/"))
+    return any(map(_is_random, (value, *in_path))) or mask(value) != value
 
 
 def _is_random(word: str) -> bool:
     return bool(_RANDOM.fullmatch(word)) and max(map(len, re.split("[-_]", word))) > 11
 
 
-def masked_spans(text: str) -> list[tuple[int, int]]:
+def _tokens(text: str) -> list[tuple[int, int]]:
+    found = ((start, end, text[start:end]) for start, end in _masked_spans(text))
+    return [(s, e) for s, e, part in found if _TOKEN.fullmatch(part) and not _STAND_IN.search(part)]
+
+
+def _masked_spans(text: str) -> list[tuple[int, int]]:
     """Where `mask` would hide something."""
     first, *kept = mask(text).split(MASK)
     spans, at = [], len(first)

@@ -22,7 +22,7 @@ from agentpacks.engine.render.adoption import Adoptions
 from agentpacks.engine.render.compare_configs import user_value
 from agentpacks.engine.render.disk import Disk
 from agentpacks.engine.render.jsonc import Document
-from agentpacks.engine.render.manifest import Manifest
+from agentpacks.engine.render.manifest import Manifest, digest
 from agentpacks.engine.runtime.secrets import is_secret_file
 
 
@@ -63,7 +63,8 @@ class Foreign:
         for top in tops:
             with report.catching():
                 for name, item in finder.find(kind, top):
-                    if item.source not in seen:
+                    is_new = not self.tree.source.is_imported(self.tree.given / item.source)
+                    if item.source not in seen and is_new:
                         seen.add(item.source)
                         with report.catching():
                             self._take(kind, finder.usable(kind, name, item), item)
@@ -87,7 +88,8 @@ class Source:
         self.remarks: list[Problem] = []  # what was repaired
         self.top = self.path.resolve()  # nothing outside this is read
         self.follows_links = False
-        self._rendered = cache(_rendered)
+        self.imported = Adoptions()  # what the packs of an earlier import stand in for
+        self._rendered = cache(Manifest.read)
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -102,6 +104,13 @@ class Source:
         records = files.get(origin.relative(path), ()) if origin and files else ()
         return not all(record.found for record in records)
 
+    def is_imported(self, path: Path) -> bool:
+        """Whether a pack stands in for the file already."""
+        record = self.imported.files.get(self.scope.relative(path)) if self.imported.files else None
+        if record and record.hash != digest(path.read_bytes()):
+            self.note(f"{shown(path)} changed after its import. Make that change in the pack.")
+        return record is not None
+
     def text(self, path: Path) -> str | None:
         if not os.path.isfile(path):
             return None
@@ -114,12 +123,15 @@ class Source:
         return None
 
     def json(self, path: Path, origin: Scope | None = None) -> dict[str, Any]:
-        """Empty if there is no such file. With `origin`, less the entries that a render added."""
+        """Empty if there is no such file. With `origin`, less what is a pack's already."""
         if not (text := self.text(path)):
             return {}
         data = Document(text.encode(), shown(path)).get(())
-        if origin and (name := origin.relative(path)) in (old := self._rendered(origin)).edits:
-            data = user_value(Disk(origin, {}), old, Adoptions(), name, ())
+        if origin:
+            name, old = origin.relative(path), self._rendered(origin)
+            taken = self.imported if origin == self.scope else Adoptions()
+            if name in old.edits or name in taken.entries:
+                data = user_value(Disk(origin, {}), old, taken, name, ())
         if not isinstance(data, dict | None):
             raise InputError(Problem("It must be a JSON object.", shown(path), 1))
         return data or {}
@@ -142,6 +154,7 @@ class Tree(PackFolder):
         self.source, self.origin, self.given = source, origin, path
         holds_project = source.scope.root.is_relative_to(self.path)
         self._rendered_by = origin or (source.scope if holds_project else None)
+        self.withheld: set[str] = set()
         # In their own home folder, users link skills in from wherever they keep them.
         source.follows_links |= origin == source.scope and source.scope.user
         is_chosen = origin == source.scope or self.path == source.path.resolve()
@@ -155,9 +168,13 @@ class Tree(PackFolder):
         inside = super().walk(top, lambda name: enter(name) and self._may_enter(name))
         for name in [top] if is_file else inside:
             if is_secret_file(name) or name.endswith((".local.json", ".local.md")):
-                self.source.note(f"Left out: {self.shown(name)} may be private.")
+                self.withhold(name, "may be private")
             elif not self.source.is_ours(self.given / name, self._rendered_by):
                 yield name
+
+    def withhold(self, name: str, why: str) -> None:
+        self.withheld.add(name)
+        self.source.note(f"Left out: {self.shown(name)} {why}.")
 
     def gather(self, tops: Iterable[str]) -> dict[str, Content]:
         files: dict[str, Content] = {}
@@ -201,7 +218,3 @@ def slug(text: str) -> str:
 def _is_no_log(name: str) -> bool:
     last = name.rpartition("/")[2]
     return not (last.endswith(".log") or last in ("logs", ".logs") or last.startswith(".git"))
-
-
-def _rendered(scope: Scope) -> Manifest:
-    return Manifest.read(scope)

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from agentpacks.engine.importing.secrets import masked_spans
 from agentpacks.engine.importing.source import Foreign, Original, Source
 from agentpacks.engine.model import frontmatter, schema
 from agentpacks.engine.model.document import shown
@@ -18,6 +17,7 @@ from agentpacks.engine.model.types import Content
 from agentpacks.engine.render.jsonc import fingerprint
 from agentpacks.engine.render.manifest import digest
 
+_LINE = 80
 _PLAIN = re.compile(r"[\w./][\w ./|-]*")
 _JINJA = re.compile(r"\{(?=[{%#])|\$\{pack\.dir\}")
 
@@ -38,7 +38,6 @@ def pack_files(foreign: Foreign, name: str, source: Source) -> dict[str, Content
         spec["files"] = ["/" + re.sub(r"[*?[\\]", r"\\\g<0>", top) for top in tops]
     if foreign.tree.origin == source.scope:
         spec |= _adoptions(foreign, source)
-    _note_secrets(files, source)
     ordered = {key: spec[key] for key in schema.PACK if spec.get(key)}
     return {**files, "pack.yaml": Content(_as_yaml(map_text(ordered, _as_template)))}
 
@@ -90,14 +89,6 @@ def _link_in(path: Path, top: Path) -> Path | None:
     return next((part for part in (path, *inside) if os.path.islink(part)), None)
 
 
-def _note_secrets(files: dict[str, Content], source: Source) -> None:
-    for path, content in files.items():
-        text = content.data[:200_000].decode(errors="replace")
-        parts = (text[start:end] for start, end in masked_spans(text))
-        if any(re.fullmatch(r"(?=.*\d.*\d.*\d)(?=.*[a-z])[\w/+=-]{30,}", part) for part in parts):
-            source.note(f"{path} seems to hold a secret. Look at it before you commit the pack.")
-
-
 def _as_template(text: str) -> str:
     """A template that gives this text."""
     if "{{" not in text and "{%" not in text and PACK_DIR not in text:
@@ -115,7 +106,14 @@ def _as_yaml(data: dict[str, Any]) -> bytes:
             style = None if _PLAIN.fullmatch(text) else "'" if text.isprintable() else '"'
             return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
+        def mapping(self, entries: dict[str, Any]) -> Any:
+            is_long = len(str(entries)) > _LINE
+            return self.represent_mapping(
+                "tag:yaml.org,2002:map", entries, False if is_long else None
+            )
+
     Representer.add_representer(str, Representer.quoted)
+    Representer.add_representer(dict, Representer.mapping)
     yaml, out = YAML(typ="safe", pure=True), io.BytesIO()
     yaml.Representer = Representer
     yaml.width = 4096

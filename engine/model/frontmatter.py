@@ -15,7 +15,8 @@ from agentpacks.engine.model.document import parse_yaml, scalar
 KNOWN_KEYS = (
     "name|description|tools|model|color|argument-hint|allowed-tools|disallowedTools|license"
     "|disable-model-invocation|user-invocable|when_to_use|version|mode|agent|permissionMode|skills"
-    "|category|keywords"
+    "|category|keywords|hooks|mcpServers|maxTurns|effort|isolation|permission|temperature|subtask"
+    "|arguments|paths|metadata"
 )
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)

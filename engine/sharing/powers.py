@@ -13,13 +13,15 @@ from agentpacks.engine.model import frontmatter
 from agentpacks.engine.model.types import Content, Pack
 
 SCRIPTS = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1", ".bat")
+_PROSE = (".md", ".txt", ".png", ".jpg", ".gif", ".svg")
 # Front matter with which a host runs something, or stops asking before it does.
 GRANTS = ("hooks", "mcpServers", "allowed-tools", "permissionMode", "permission")
 
 
 def describe(packs: Iterable[Pack]) -> list[str]:
-    """A line for each thing, which changes whenever the thing does."""
-    return sorted({line for pack in packs for line in _of_pack(pack)})
+    """A line for each thing, which changes whenever the thing does. Files come first."""
+    lines = {line for pack in packs for line in _of_pack(pack)}
+    return sorted(lines, key=lambda line: (not line.startswith(("file", "script ")), line))
 
 
 def fingerprint(lines: list[str]) -> str:
@@ -27,8 +29,14 @@ def fingerprint(lines: list[str]) -> str:
 
 
 def _of_pack(pack: Pack) -> Iterator[str]:
-    for name, content in pack.files.items():
-        yield _file("file", name, content)
+    prose = []
+    for name, content in sorted(pack.files.items()):
+        if name.lower().endswith(_PROSE) and not content.executable:
+            prose.append(_file("file", name, content))
+        else:
+            yield _file("file", name, content)
+    if prose:  # a script may read them, or even run them
+        yield f"files of text and pictures in {pack.name} ({len(prose):,}, {fingerprint(prose)})"
     for name, tool in pack.spec.get("tools", {}).items():
         yield f"tool {name}: {tool.get('call') or shlex.join(map(str, tool['command']))}"
         if "stdin" in tool:  # for an interpreter, this is the code

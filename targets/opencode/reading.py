@@ -27,6 +27,7 @@ _BUILT_IN_AGENTS = ("build", "plan", "general", "explore", "title", "summary", "
 _CARRIED = ("$schema", "mcp", "agent", "command", "instructions", "permission")
 _SERVER_KEYS = {"type", "command", "environment", "url", "headers", "enabled"}
 _HOSTS_OWN = (".gitignore", "node_modules", "bun.lock", "package-lock.json", "packs")
+_EDITING = ("write", "edit", "patch", "multiedit")
 # What a permission's patterns are compared with.
 _SUBJECTS = {"fetch": "event.url", "agent": "event.input.agent", "skill": "event.input.name"}
 
@@ -51,8 +52,10 @@ def read(source: Source) -> list[Foreign] | None:
     pack.spec["description"] = "Imported from OpenCode's folder."
     for kind in KINDS:
         pack.find(kind, [kind, kind[:-1]])
-    for name in pack.items["agents"].keys() & set(_BUILT_IN_AGENTS):
-        source.note(f"Left where it is: {pack.items['agents'].pop(name).place.file}, a built-in.")
+    for name, agent in list(pack.items["agents"].items()):
+        if why := _must_stay(name, agent.fields):
+            del pack.items["agents"][name]
+            source.note(f"Left where it is: {agent.place.file}, {why}.")
     common = (path if is_user else origin.root) / instructions.COMMON
     instructions.add(pack, "main", common, adopt=is_user)
     for file in (top / name for top in dict.fromkeys((common.parent, path)) for name in _CONFIGS):
@@ -62,6 +65,15 @@ def read(source: Source) -> list[Foreign] | None:
             _adapt(pack, name, item)
     _note_the_rest(pack)
     return [pack]
+
+
+def _must_stay(agent: str, fields: Json) -> str:
+    if agent in _BUILT_IN_AGENTS:
+        return "a built-in"
+    is_limited = re.search("'(deny|ask)'", repr(fields.get("permission")))
+    if is_limited and fields.get("mode") in ("primary", "all"):
+        return "since rules cannot hold a primary agent to its permissions"
+    return ""
 
 
 def _add_config(pack: Foreign, config: Json, file: Path, base: Path) -> None:
@@ -112,8 +124,8 @@ def _add_inline(pack: Foreign, original: Original, body_key: str) -> None:
     body = given.get(body_key) if isinstance(given, dict) else None
     if isinstance(body, str) and (named := re.fullmatch(r"\{file:(.+)\}", body.strip())):
         body = source.text(file.parent / named[1])
-    is_built_in = key == "agent" and name in _BUILT_IN_AGENTS
-    if not isinstance(body, str) or is_built_in or name in items or given.get("disable"):
+    stays = not isinstance(body, str) or (key == "agent" and _must_stay(name, given))
+    if stays or name in items or given.get("disable"):
         source.note(f"Left where it is, for OpenCode alone: {key}.{name} of {shown(file)}.")
         return
     fields = {k: value for k, value in given.items() if k != body_key}
@@ -134,11 +146,12 @@ def _adapt(pack: Foreign, name: str, item: Item) -> None:
         _add_permissions(pack, permission, Path(item.place.file), {"agent": name})
         if "allow" in str(permission):
             pack.tree.source.note(f"Left out: what {name} is allowed, since a pack grants nothing.")
-        if item.fields.get("mode") in ("primary", "all"):
-            pack.tree.source.note(f"The permissions of {name} hold only when it is a subagent.")
     switches = item.fields.get("tools")
-    if isinstance(switches, dict) and switches.get("edit") is False and "write" not in switches:
-        switches["write"], item.original = False, b""  # the host has one switch for both
+    if isinstance(switches, dict):  # the host has one switch for these, and the last one sets it
+        given = [on for tool, on in switches.items() if tool in _EDITING]
+        if given and given[-1] is False and not all(switches.get(t) is False for t in _EDITING[:2]):
+            switches |= {"write": False, "edit": False}
+            item.original = b""
 
 
 def _add_permissions(pack: Foreign, given: Any, file: Path, inside: Json) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from agentpacks.engine.importing import instructions
 from agentpacks.engine.importing.conditions import objection
-from agentpacks.engine.importing.secrets import is_secret
+from agentpacks.engine.importing.secrets import is_secret, without_tokens
 from agentpacks.engine.importing.source import Foreign, Original, Source, Tree
 from agentpacks.engine.model.document import shown
 from agentpacks.engine.model.folder import LITTER
@@ -92,7 +92,8 @@ def _gather_files(pack: Foreign, configs: str) -> None:
     while wanted := present & (wanted | {name for t in texts for name in _MENTION.findall(t)}):
         present -= wanted
         found = pack.tree.gather(sorted(wanted))
-        pack.files |= {name: c for name, c in found.items() if not name.endswith(".jsonl")}
+        files = {name: c for name, c in found.items() if not name.endswith(".jsonl")}
+        pack.files |= without_tokens(pack, files)
         texts = [content.data.decode(errors="replace") for content in found.values()]
 
 
@@ -117,10 +118,29 @@ def _copy_will_do(pack: Foreign, path: str) -> bool:
     if copy is None or not (copy.executable or path.endswith(SCRIPTS)):
         return False
     nearby = (top / name for top in (folder, (folder / path).parent) for name in _INSTALLED)
-    if _CLIMBS.search(copy.data) or any(place.is_dir() for place in nearby):
+    if (
+        _CLIMBS.search(copy.data)
+        or any(place.is_dir() for place in nearby)
+        or _misses_one(pack, path)
+    ):
         source.note(f"{shown(folder / path)} depends on where it lies, so the original is run.")
         return False
     return True
+
+
+def _misses_one(pack: Foreign, path: str) -> bool:
+    """Whether the script, or one that it names, may read a file that stayed behind."""
+    wanted, seen = [path], {path}
+    while wanted:
+        text = pack.files[wanted.pop()].data.decode(errors="replace")
+        for name in (pack.files.keys() | pack.tree.withheld) - seen:
+            stem = Path(name).stem if name.endswith(SCRIPTS) else Path(name).name
+            if stem in text or (stem == ".env" and "dotenv" in text):
+                if name in pack.tree.withheld:
+                    return True
+                seen.add(name)
+                wanted.append(name)
+    return False
 
 
 def _add_status(pack: Foreign, line: Json, file: Path, relocate: Callable[[str], str]) -> None:

@@ -146,3 +146,10 @@ def test_completion_completes_in_bash(project):
         subprocess.run(["bash"], input=script, capture_output=True, text=True).stdout
         == "opencode\n"
     )
+
+
+def test_a_skills_links_may_start_at_its_folder(project):
+    files = {"skills/s/SKILL.md": SKILL, "skills/s/more/a.md": "[it](more/b.md)", "pack.yaml": ""}
+    files |= {"skills/s/more/b.md": "", "skills/README.md": "[it](../pack.yaml)"}
+    project.write({f"kit/{name}": text for name, text in files.items()})
+    assert project.packs("lint", "./kit").code == 0

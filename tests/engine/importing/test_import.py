@@ -205,6 +205,101 @@ def test_a_hooks_secret_comes_from_the_environment(project, monkeypatch, handler
     assert project.runtime().dispatch(Event("prompt", session="s")).context == ["key mine"]
 
 
+SERVING = "---\ndescription: Asks: a hub\nmcpServers:\n  - hub: {command: hub, %s}\n---\nAsk."
+KEY = "-----BEGIN PRIVATE KEY-----\n" + "hunter2+" * 20 + "\n-----END PRIVATE KEY-----"
+ADDRESS = "https://h/s/Zm9vhunter2YmFyYmF6cXV4MTIz/mcp"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".claude/agents/a.md", SERVING % "env: {DB_PASS: hunter2}"),
+        (".claude/agents/a.md", SERVING % "args: [--token, hunter2]"),
+        (".claude/agents/a.md", item(hooks=json.dumps(hooks("Stop", "API_TOKEN=hunter2 x")))),
+        (".opencode/agent/a.md", item(options="{apiKey: hunter22}")),
+        (".claude/settings.json", as_json({"hooks": hooks("Stop", f"curl {ADDRESS}")})),
+        (".mcp.json", as_json({"mcpServers": {"s": {"command": "s", "args": [ADDRESS]}}})),
+        (".mcp.json", as_json({"mcpServers": {"s": {"command": "s", "env": {"AT": ADDRESS}}}})),
+        (".claude/commands/a.md", f"Log in with {TOKEN}."),
+        ("CLAUDE.md", f"Log in with {TOKEN}."),
+        (".claude/skills/art/go.py", f"log_in('{TOKEN}')"),
+        (".claude/skills/art/deploy", KEY),
+        (".claude/hooks/config.json", as_json({"hub": TOKEN})),
+    ],
+)
+def test_no_secret_reaches_the_pack_or_the_render(project, name, text):
+    top = ".opencode" if name.startswith(".opencode") else ".claude"
+    project.write({f"{top}/skills/art/SKILL.md": item(description="Draws"), name: text})
+    out = succeed(project, "import", top).out
+    succeed(project, "render", "--target", "cave")
+    written = [
+        data for top in ("packs", ".packs", ".cave") for data in everything(project / top).values()
+    ]
+    assert not any(b"hunter2" in data or TOKEN.encode() in data for data in written)
+    assert "secret" in out and "hunter2" not in out and TOKEN not in out
+
+
+def test_examples_and_checksums_are_not_secrets(project):
+    text = f"password=hunter2, ghp_{'x' * 36}, API_KEY=your-api-key-goes-here-123"
+    line = f"curl https://h/{'0123456789abcdef0123' * 2}/a.sh"
+    project.write({".claude/commands/a.md": text, ".claude/hooks/a.py": text})
+    project.write({".claude/settings.json": as_json({"hooks": hooks("Stop", line)})})
+    succeed(project, "import", ".claude")
+    pack = everything(project / "packs/team")
+    assert pack["commands/a.md"] == pack["hooks/a.py"] == text.encode()
+    assert line.encode() in pack["pack.yaml"]
+
+
+@pytest.mark.parametrize(("name", "more"), [(".env", ""), ("word.sh", f"KEY={TOKEN}")])
+def test_a_hook_that_needs_a_private_file_runs_beside_it(project, name, more):
+    files = {
+        ".claude/settings.json": as_json({"hooks": hooks("PreToolUse", "sh .claude/hooks/a.sh")}),
+        ".claude/hooks/a.sh": 'sh "${0%/*}/say.sh"',
+        ".claude/hooks/say.sh": f'. "${{0%/*}}/{name}"; echo $WORD >&2; exit 2',
+        f".claude/hooks/{name}": f"WORD=rum\n{more}",
+    }
+    succeed(project.write(files), "import", ".claude")
+    assert before(project.runtime(), "shell", command="ls").reason == "rum"
+
+
+@pytest.mark.parametrize("target", ["", "claude", "cave"])
+def test_a_second_import_takes_only_what_is_new(project, target):
+    succeed(project.write(TREE), "import", ".claude")
+    if target:
+        succeed(project, "render", "--target", target)
+    again = project.packs("import", ".claude")
+    assert again.code == 2 and "nothing to import" in again.err
+    settings = json.loads((project / ".claude/settings.json").read_text())
+    settings["hooks"]["PreToolUse"] += hooks("PreToolUse", "true", "Read")["PreToolUse"]
+    project.write({".claude/commands/new.md": "New.", ".claude/settings.json": as_json(settings)})
+    assert succeed(project, "import", ".claude", "--json").json["counts"] == {
+        "commands": 1,
+        "rules": 1,
+    }
+    succeed(project, "render", "--target", "claude")
+    assert '"true"' not in (project / ".claude/settings.json").read_text()
+
+
+def test_a_second_import_names_what_changed_and_repeats_no_link(project, home):
+    project.write({home / "dots/a.md": "Mine.", home / ".claude/commands/b.md": "One."})
+    for link in ("CLAUDE.md", "commands/a.md"):
+        (home / ".claude" / link).symlink_to(home / "dots/a.md")
+    assert "--target HOST" in succeed(project, "import", "~/.claude", "--global").out
+    (home / ".claude/commands/b.md").write_text("Two.")
+    again = project.packs("import", "~/.claude", "--global")
+    assert again.code == 2 and "b.md changed after its import" in again.err
+
+
+def test_an_opencode_agent_keeps_its_limits(project):
+    boss = item(description="Leads", mode="primary", permission="{bash: deny}")
+    reader = item(description="Reads", tools="{write: false}")
+    project.write({".opencode/agents/boss.md": boss, ".opencode/agents/reader.md": reader})
+    succeed(project, "import", ".opencode")
+    succeed(project, "render")
+    assert (project / ".opencode/agents/boss.md").read_bytes() == boss
+    assert '"edit": "deny"' in (project / ".opencode/agents/reader.md").read_text()
+
+
 def test_agents_md_is_left_to_the_hosts(project):
     project.write({"AGENTS.md": "Shared.", ".claude/commands/a.md": "A."})
     (project / "CLAUDE.md").symlink_to("AGENTS.md")
