@@ -137,6 +137,7 @@ class Report:
 
 
 _NESTED = frozenset(("schema", "valuesrules", "keysrules", "required", "meta"))
+_TEXTS = {"type": "list", "schema": {"type": "string"}}
 _EXACT = {str: "string", int: "integer", bool: "boolean", list: "list", dict: "dict"}
 
 
@@ -151,11 +152,14 @@ def _first_broken(value: Any, rules: Mapping[str, Any]) -> str | None:
         return "type"  # cerberus takes true for a number
     if isinstance(value, str) and "regex" in own and not re.fullmatch(own.pop("regex"), value):
         return "regex"  # cerberus lets a trailing newline through
-    # Most values are plainly right, and cerberus costs 0.1 ms for each.
+    # Most values are plainly right, and cerberus costs 15 ms to import and 0.1 ms for each.
     if _EXACT.get(type(value)) in _types(own):
         del own["type"]
-        if value and isinstance(value, str) and value in own.get("allowed", ()):
+        chosen = value if isinstance(value, list) else [value]
+        if value and all(isinstance(v, str) and v in own.get("allowed", ()) for v in chosen):
             del own["allowed"]
+        if type(value) is int and own.keys() == {"min", "max"} and _is_between(value, own):
+            return None
         if value:
             own.pop("empty", None)
     if not own.keys() - {"nullable"} and (value is not None or own):
@@ -164,6 +168,11 @@ def _first_broken(value: Any, rules: Mapping[str, Any]) -> str | None:
     if validator.validate({"value": value}, unchecked({"value": own}), normalize=False):
         return None
     return str(validator._errors[0].rule)
+
+
+def _is_between(value: int, rules: Mapping[str, Any]) -> bool:
+    low, high = rules["min"], rules["max"]
+    return isinstance(low, int | float) and isinstance(high, int | float) and low <= value <= high
 
 
 @cache
@@ -176,7 +185,7 @@ def _cerberus() -> tuple[Any, Any]:
 def schema_fault(rules: Mapping[str, Any]) -> str:
     """Why cerberus rejects rules that a pack wrote, or nothing."""
     known_type = rules.get("type", "string") in list(TYPE_WORDS)
-    if (
+    if rules == _TEXTS or (
         known_type
         and rules.keys() <= {"type", "allowed"}
         and isinstance(rules.get("allowed", []), list)
