@@ -9,6 +9,7 @@ from agentpacks.engine import plugins
 from agentpacks.engine.cli.render import run_and_show
 from agentpacks.engine.cli.sources import add_json_option, current_bundle
 from agentpacks.engine.errors import InputError
+from agentpacks.engine.importing.source import slug
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.render import pipeline
 
@@ -28,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
     target = plugins.target(args.target)
     bundle = current_bundle(user=False, only=args.packs or None)
     chosen = args.packs or [pack.name for pack in bundle.packs]
-    name = args.name or (chosen[0] if len(chosen) == 1 else bundle.scope.root.name.lower())
+    name = args.name or (chosen[0] if len(chosen) == 1 else slug(bundle.scope.root.name))
     plan = target.export(bundle, name)
     out = Scope((args.out or bundle.scope.root / "dist" / target.name).resolve())
     if out.config_file.exists() or out.root == bundle.scope.root:

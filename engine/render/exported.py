@@ -2,27 +2,38 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.render.bundle import Bundle
 from agentpacks.engine.render.plan import File
 from agentpacks.engine.render.runtime_files import runtime_plan
+from agentpacks.engine.runtime.program import PLUGIN_ROOT
 from agentpacks.engine.target import Target
 
 
 def exported_runtime(target: Target, bundle: Bundle, runner: str) -> Iterator[File]:
     """The files of `.packs/`. `runner`, a program on the shell's PATH, stands for `{{ run }}`."""
-    program = {**with_runner(bundle.program, bundle.scope.run, runner), "scope": "export"}
+    program = {**moved(bundle.program, bundle.scope, runner), "scope": "export"}
     for file in runtime_plan(bundle._replace(program=program), [target]).files:
         if file.path.startswith(store := f"{bundle.scope.store}/"):
             yield file._replace(path=f".packs/{file.path.removeprefix(store)}")
 
 
-def with_runner(value: Any, old: str, new: str) -> Any:
-    """Texts name the plugin's runner. Conditions are indexed, and stay as they are."""
+def moved(value: Any, scope: Scope, runner: str, root: str = PLUGIN_ROOT) -> Any:
+    """Texts name the plugin's runner, and its packs' folders beneath `root`.
+
+    Conditions are indexed, and stay as they are.
+    """
     if isinstance(value, Mapping):
-        return {k: v if k == "when" else with_runner(v, old, new) for k, v in value.items()}
+        return {k: v if k == "when" else moved(v, scope, runner, root) for k, v in value.items()}
     if isinstance(value, list | tuple):
-        return [with_runner(item, old, new) for item in value]
-    return value.replace(old, new) if isinstance(value, str) else value
+        return [moved(item, scope, runner, root) for item in value]
+    if isinstance(value, bytes):
+        return moved(value.decode("latin-1"), scope, runner, root).encode("latin-1")
+    if not isinstance(value, str):
+        return value
+    folder = rf"(\$\{{\w+\}}/)?{re.escape(scope.pack_dir(''))}"  # with any variable for the project
+    return re.sub(folder, f"{root}/.packs/packs/", value.replace(scope.run, runner))

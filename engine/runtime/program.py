@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 FILE = "rules.json"
 FORMAT = 1
+PLUGIN_ROOT = "<plugin root>"  # in an export's texts, the folder that it is installed in
 
 
 class Program:
@@ -49,7 +50,7 @@ class Program:
         path = os.path.join(store, FILE)
         try:
             with open(path, "rb") as file:
-                data = quickjson.loads(file.read())
+                data = quickjson.loads(_placed(file.read(), store))
             if data["format"] > FORMAT:
                 raise RuntimeError(f"A newer packs wrote {path}. Restart the agent")
             return cls(data, store)
@@ -84,3 +85,10 @@ class Program:
                 names = {name.lower() for s in subjects.paths for name in segments(s.path)}
                 names |= {"*." + name.rpartition(".")[2] for name in names}
                 yield from (table[name] for name in names if name in table)
+
+
+def _placed(text: bytes, store: str) -> bytes:
+    if PLUGIN_ROOT.encode() not in text:
+        return text
+    root = quickjson.dumps(os.path.dirname(os.path.abspath(store)))[1:-1]
+    return text.replace(PLUGIN_ROOT.encode(), root.encode())

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
 
 from agentpacks.engine.errors import InputError
 from agentpacks.engine.render.bundle import Bundle
-from agentpacks.engine.render.exported import exported_runtime
+from agentpacks.engine.render.exported import exported_runtime, moved
 from agentpacks.engine.render.plan import File, Plan
 from agentpacks.engine.target import Target
-from agentpacks.targets.claude import items
+from agentpacks.targets.claude import items, own_hooks
 from agentpacks.targets.claude.bindings import Bindings, Json, as_json
 from agentpacks.targets.claude.site import Site
 
@@ -22,14 +24,11 @@ def export(target: Target, bundle: Bundle, name: str) -> Plan:
             f"{name!r} cannot name a plugin. Use lower-case letters and digits, joined by hyphens."
         )
     site, runner = Site.plugin(name), f"{name}-run"
-    old, new = bundle.scope.run.encode(), runner.encode()
+    placed = partial(moved, scope=bundle.scope, runner=runner, root="${CLAUDE_PLUGIN_ROOT}")
     files = [
-        *(
-            file._replace(content=file.content.replace(old, new))
-            for file in items.files(bundle, site)
-        ),
+        *(file._replace(content=placed(file.content)) for file in items.files(bundle, site)),
         *exported_runtime(target, bundle, runner),
-        *_wiring(Bindings(bundle, site)),
+        *_wiring(Bindings(bundle, site), site, placed),
         # A plugin's bin is on the shell tool's PATH, so this stands in for `{{ run }}`.
         File(f"bin/{runner}", b'#!/bin/sh\nexec sh "${0%/*}/../launch.sh" "$@"\n', executable=True),
     ]
@@ -59,12 +58,14 @@ def _about(bundle: Bundle, name: str, files: list[File]) -> Json:
     return {**about, "description": " ".join(described)}
 
 
-def _wiring(bindings: Bindings) -> Iterator[File]:
+def _wiring(bindings: Bindings, site: Site, placed: Callable[[Any], Any]) -> Iterator[File]:
     hooks: dict[str, list[Json]] = {}
-    for event, group in bindings.hooks():
+    for event, group in (*bindings.hooks(), *own_hooks.groups(bindings.bundle, site)):
         hooks.setdefault(event, []).append(group)
     yield from bindings.shim({"hooks": hooks})
-    servers = {server.name: items.server_config(server) for server in bindings.bundle.servers}
+    servers = {
+        server.name: placed(items.server_config(server)) for server in bindings.bundle.servers
+    }
     for pack in items.exposing_packs(bindings.bundle):
         servers[pack] = {
             "command": "sh",

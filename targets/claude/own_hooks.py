@@ -23,21 +23,24 @@ _TYPES = ("command", "http", "mcp_tool", "prompt", "agent")
 
 
 def entries(bundle: Bundle) -> Iterator[Entry]:
+    for workspace in ("", *bundle.workspaces):
+        site = Site.of(bundle.scope, workspace)
+        for event, group in groups(bundle, site):
+            yield Entry(f"{site.folder}settings.json", ("hooks", event), group, "append")
+
+
+def groups(bundle: Bundle, site: Site) -> Iterator[tuple[str, dict[str, Any]]]:
     report = Report()
     for pack in bundle.packs:
         place = pack.place.at("hosts", "claude")
         settings = report.check(pack.spec.get("hosts", {}).get("claude"), _SETTINGS, place)
-        for event, groups in settings.get("hooks", {}).items():
-            for kind in {str(h.get("type")) for g in groups for h in g.get("hooks", ())} - {
-                *_TYPES
-            }:
+        for event, given in settings.get("hooks", {}).items():
+            kinds = {str(h.get("type")) for group in given for h in group.get("hooks", ())}
+            for kind in kinds - {*_TYPES}:
                 report.unknown(place.at("hooks", event), "type", kind, _TYPES)
-            for workspace in ("", *bundle.workspaces):
-                site = Site.of(bundle.scope, workspace)
-                for group in groups:
-                    handlers = [_placed(h, site, pack.name) for h in group.get("hooks", ())]
-                    placed = {**group, "hooks": handlers}
-                    yield Entry(f"{site.folder}settings.json", ("hooks", event), placed, "append")
+            for group in given:
+                handlers = [_placed(h, site, pack.name) for h in group.get("hooks", ())]
+                yield event, {**group, "hooks": handlers}
     report.raise_any()
 
 
@@ -48,5 +51,8 @@ def _placed(handler: dict[str, Any], site: Site, pack: str) -> dict[str, Any]:
     rest = {key: value for key, value in handler.items() if key != "args"}
     words = map_text([handler.get("command"), *handler.get("args", ())], shlex.quote)
     line = " ".join(map(str, words)) if "args" in handler else str(handler.get("command"))
-    setting = f"export CLAUDE_PLUGIN_ROOT={site.store}/packs/{pack}"
-    return {**rest, "command": f"{setting}; {quote_folders(line)}"}
+    line, store = quote_folders(line), site.store
+    if site.prefix:  # in an export, the host would write the whole plugin's folder for this form
+        line = line.replace("${CLAUDE_PLUGIN_ROOT}", "${CLAUDE_PLUGIN_ROOT:?}")
+        store = '"$CLAUDE_PLUGIN_ROOT/.packs"'
+    return {**rest, "command": f"export CLAUDE_PLUGIN_ROOT={store}/packs/{pack}; {line}"}

@@ -67,11 +67,7 @@ class Claude(Target):
     def export(self, bundle: Bundle, name: str) -> Plan:
         from agentpacks.targets.claude.export import export
 
-        made = export(self, bundle, name)
-        for pack in bundle.packs:
-            if self.name in pack.spec.get("hosts", ()):
-                made.notes.append(f"The hooks under `hosts` of {pack.name} are not exported.")
-        return made
+        return export(self, bundle, name)
 
     def drivers(self, live: bool) -> Sequence[Driver]:
         from agentpacks.targets.claude.driver import ClaudeDriver

@@ -8,7 +8,7 @@ from typing import Any
 
 from agentpacks.engine.errors import InputError
 from agentpacks.engine.render.bundle import Bundle
-from agentpacks.engine.render.exported import exported_runtime, with_runner
+from agentpacks.engine.render.exported import exported_runtime, moved
 from agentpacks.engine.render.plan import File, Plan
 from agentpacks.engine.target import Target
 from agentpacks.targets.opencode import native, plan
@@ -41,13 +41,12 @@ def export(target: Target, bundle: Bundle, name: str) -> Plan:
     if taken := [pack.name for pack in bundle.packs if pack.name in _RESERVED]:
         raise InputError(f"OpenCode keeps the subpath {taken[0]!r} for itself. Rename that pack.")
     made, runner = Plan(), f"{parts[2]}-run"
-    old, new = bundle.scope.run.encode(), runner.encode()
     for skill in bundle.skills:
         for path, (data, executable) in skill.files.items():
-            made.files.append(
-                File(f"skills/{skill.name}/{path}", data.replace(old, new), executable)
-            )
-    settings = with_runner(_settings(bundle, made.notes), bundle.scope.run, runner)
+            # The host tells the model that a skill's paths start at its folder.
+            content = moved(data, bundle.scope, runner, root="../..")
+            made.files.append(File(f"skills/{skill.name}/{path}", content, executable))
+    settings = moved(_settings(bundle, made.notes), bundle.scope, runner)
     made.files += [
         File(
             "package.json", json.dumps(_manifest(bundle, name, runner), indent=2).encode() + b"\n"

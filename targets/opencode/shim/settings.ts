@@ -9,7 +9,9 @@ import { Client } from "./client.ts"
 const folder = dirname(fileURLToPath(import.meta.url))
 
 export function loadSettings() {
-  const settings = JSON.parse(readFileSync(join(folder, "settings.json"), "utf8"))
+  // Only an export's texts name its folder, which is the one above this.
+  const placed = (_, value) => (typeof value === "string" ? value.split("<plugin root>").join(dirname(folder)) : value)
+  const settings = JSON.parse(readFileSync(join(folder, "settings.json"), "utf8"), placed)
   const root = settings.scope === "user" ? homedir() : join(folder, settings.root)
   // 2.x drops a plugin whose id it has seen, and the user's render and nested projects all load.
   const id = `packs-${settings.scope}-${createHash("sha1").update(folder).digest("hex").slice(0, 6)}`
