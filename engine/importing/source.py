@@ -20,7 +20,7 @@ from agentpacks.engine.model.types import Content
 from agentpacks.engine.model.validate import Report
 from agentpacks.engine.render.adoption import Adoptions
 from agentpacks.engine.render.compare_configs import user_value
-from agentpacks.engine.render.disk import Disk
+from agentpacks.engine.render.disk import WINDOWS_FORBIDS, Disk
 from agentpacks.engine.render.jsonc import Document
 from agentpacks.engine.render.manifest import Manifest, digest
 from agentpacks.engine.runtime.secrets import is_secret_file
@@ -74,6 +74,7 @@ class Foreign:
     def _take(self, kind: str, wanted: str, item: Item) -> None:
         name = free_name(wanted, self.items[kind])
         self.items[kind][name] = item
+        item.files = self.tree.portable(item.files, item.source.removesuffix("SKILL.md"))
         if name != wanted:
             item.renamed = True
             self.tree.source.note(f"{item.place.file} is named {name}, since {wanted} is taken.")
@@ -116,7 +117,7 @@ class Source:
             return None
         if not (self.holds(path) or self.follows_links):
             self.note(f"Left out: {shown(path)} leads out of the folder.")
-        elif is_secret_file(path.resolve().name):
+        elif _is_private(path.resolve().name):
             self.note(f"Left out: {shown(path)} may be private.")
         else:
             return read_text(path)
@@ -167,7 +168,8 @@ class Tree(PackFolder):
         is_file = os.path.isfile(self._prefix + top)
         inside = super().walk(top, lambda name: enter(name) and self._may_enter(name))
         for name in [top] if is_file else inside:
-            if is_secret_file(name) or name.endswith((".local.json", ".local.md")):
+            path = self._prefix + name
+            if _is_private(name) or (os.path.islink(path) and _is_private(os.path.realpath(path))):
                 self.withhold(name, "may be private")
             elif not self.source.is_ours(self.given / name, self._rendered_by):
                 yield name
@@ -183,7 +185,14 @@ class Tree(PackFolder):
                 files |= {name: self.read(name)} if _is_no_log(name) else {}
             except InputError as error:
                 self.source.note(f"Left out: {error}")
-        return files
+        return self.portable(files)
+
+    def portable(self, files: Mapping[str, Content], top: str = "") -> dict[str, Content]:
+        """A render refuses a name that Windows forbids, and the user may not own the source."""
+        odd = [name for name in files if any(map(WINDOWS_FORBIDS.search, name.split("/")))]
+        for name in odd:
+            self.withhold(top + name, "has a name that Windows forbids")
+        return {name: content for name, content in files.items() if name not in odd}
 
     def _may_enter(self, name: str) -> bool:
         if name == ".packs":
@@ -198,9 +207,17 @@ class Tree(PackFolder):
         return True
 
     def _real(self, name: str) -> str:
-        if self.source.follows_links:
-            return os.path.join(os.path.realpath(self._prefix + name), "")
+        real = Path(os.path.realpath(self._prefix + name))
+        if self.source.follows_links or self._is_shared(real):
+            return os.path.join(real, "")
         return super()._real(name)
+
+    def _is_shared(self, real: Path) -> bool:
+        """Plugins of one marketplace link to each other's files, and projects to their skills."""
+        top = self.source.top
+        if self.origin not in (None, self.source.scope) or not real.is_relative_to(top):
+            return False
+        return not self.path.is_relative_to(real) and ".git" not in real.relative_to(top).parts
 
 
 def free_name(wanted: str, taken: Container[str]) -> str:
@@ -213,6 +230,10 @@ def free_name(wanted: str, taken: Container[str]) -> str:
 
 def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", text.lower())[:64].strip("-")
+
+
+def _is_private(name: str) -> bool:
+    return is_secret_file(name) or name.endswith((".local.json", ".local.md"))
 
 
 def _is_no_log(name: str) -> bool:

@@ -113,23 +113,27 @@ class Natives:
                 )
                 if "color" in item.declared:
                     extra["color"] = item.declared["color"]
+                tools, denied = self._tools(item)
                 yield Agent(
                     name=self._prefix + name,
                     pack=self._pack,
                     description=_description(item, name),
                     prompt=item.body or "",
                     model=_model(item),
-                    tools=self._tools(item),
+                    tools=tools,
                     extra=extra,
+                    denied=denied,
                 )
 
-    def _tools(self, item: Item) -> tuple[str, ...] | None:
+    def _tools(self, item: Item) -> tuple[tuple[str, ...] | None, tuple[str, ...]]:
         given, denied = _given(item, "tools"), _tool_names(item.fields.get("disallowedTools"))
         if isinstance(given, dict):  # switches, as in {bash: false}
             denied += _tool_names([name for name, on in given.items() if on is not True])
             given = [name for name, on in given.items() if on is True] if "*" in denied else None
         allowed = None if given is None else _tool_names(given)
+        lacks: tuple[str, ...] = ()
         if allowed is None or "*" in allowed:
+            lacks = () if "mcp" in denied else tuple(denied)  # no host has one name for all servers
             allowed = list(dict.fromkeys(USUAL_TOOLS.values())) if denied else None
         for name in allowed or () if "tools" in item.declared else ():
             if name.islower() and name not in USUAL_TOOLS and not name.startswith("mcp__"):
@@ -138,7 +142,7 @@ class Natives:
                 )
         if any(name.startswith("mcp__") for name in denied) and allowed:
             denied.append("mcp")
-        return None if allowed is None else tuple(t for t in allowed if t not in denied)
+        return None if allowed is None else tuple(t for t in allowed if t not in denied), lacks
 
     def servers(self, declared: Mapping[str, Any], place: Place) -> Iterator[Server]:
         for name, spec in declared.items():

@@ -53,6 +53,7 @@ class Agent(NamedTuple):
     # "mcp__SERVER__TOOL", or, in a foreign pack, a name that only one host knows.
     tools: tuple[str, ...] | None = None
     extra: Mapping[str, Any] = _EMPTY
+    denied: tuple[str, ...] = ()  # set if it names only what it lacks, and `tools` is the rest
 
 
 class Server(NamedTuple):

@@ -13,7 +13,7 @@ from agentpacks.engine.model.scope import Scope
 
 BINARY = getattr(os, "O_BINARY", 0)
 _ESCAPES = re.compile(r"(?:^|/)(?:\.{0,2}|\.git)(?:/|$)|[\\\0]|^.:", re.IGNORECASE)
-_WINDOWS_FORBIDS = re.compile(
+WINDOWS_FORBIDS = re.compile(
     r'[<>:"|?*\\\x00-\x1f]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$)', re.IGNORECASE
 )
 
@@ -142,7 +142,7 @@ def check_names(paths: set[str]) -> None:
     seen: dict[str, str] = {}
     for path in sorted(paths | folders):
         name = path.rpartition("/")[2]
-        if name != ".." and _WINDOWS_FORBIDS.search(name):
+        if name != ".." and WINDOWS_FORBIDS.search(name):
             problems.append(Problem("Windows forbids this name. Rename its source.", path))
         elif len(name.encode("utf-8", "replace")) > 255:
             problems.append(Problem("The name is over 255 bytes. Shorten its source's.", path))

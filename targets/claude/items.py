@@ -98,9 +98,10 @@ def _agent(bundle: Bundle, site: Site, agent: Agent) -> bytes:
             f"in the pack {agent.pack}."
         )
     fields = {"name": agent.name, "description": agent.description or agent.name, **agent.extra}
-    if agent.tools is not None:
-        names = (name for tool in agent.tools for name in _tool_names(bundle, site, tool))
-        fields["tools"] = ", ".join(dict.fromkeys(names)) or []
+    key, tools = ("disallowedTools", agent.denied) if agent.denied else ("tools", agent.tools)
+    if tools is not None:
+        names = (name for tool in tools for name in _tool_names(bundle, site, tool))
+        fields[key] = ", ".join(dict.fromkeys(names)) or []
     if model := bundle.model_for(agent.model, "claude"):
         fields["model"] = model
     return dump(fields, agent.prompt)

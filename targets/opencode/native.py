@@ -67,6 +67,8 @@ def agent_fields(agent: Agent, bundle: Bundle, notes: list[str]) -> dict[str, An
 def agent_tools(agent: Agent) -> list[str]:
     """The host's names for an agent's tools. The plugin refuses the rest."""
     names = ["invalid"]  # 1.x turns a malformed call into one of this, to explain the mistake
+    if agent.denied:  # it keeps the tools that rules have no name for
+        names += {"websearch", "question", "lsp"} - {tool.lower() for tool in agent.denied}
     for tool in agent.tools or ():
         if tool == "mcp":
             names += ["execute", "*_*", *RESOURCE_TOOLS]

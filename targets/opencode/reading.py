@@ -146,12 +146,20 @@ def _adapt(pack: Foreign, name: str, item: Item) -> None:
         _add_permissions(pack, permission, Path(item.place.file), {"agent": name})
         if "allow" in str(permission):
             pack.tree.source.note(f"Left out: what {name} is allowed, since a pack grants nothing.")
-    switches = item.fields.get("tools")
-    if isinstance(switches, dict):  # the host has one switch for these, and the last one sets it
-        given = [on for tool, on in switches.items() if tool in _EDITING]
-        if given and given[-1] is False and not all(switches.get(t) is False for t in _EDITING[:2]):
-            switches |= {"write": False, "edit": False}
-            item.original = b""
+    if isinstance(switches := item.fields.get("tools"), dict):
+        more = _also_off(switches)
+        if "mcp" in more:
+            pack.tree.source.note(f"{name} has some MCP tools switched off, and now has none.")
+        if not more.items() <= switches.items():
+            item.fields["tools"], item.original = switches | more, b""
+
+
+def _also_off(switches: Json) -> Json:
+    """The host has one switch for all editing, and its `SERVER_TOOL` names cannot be split."""
+    editing = [on for tool, on in switches.items() if tool in _EDITING]
+    off = ["write", "edit"] if editing and editing[-1] is False else []
+    of_servers = (on for tool, on in switches.items() if re.search(".[_*]", str(tool)))
+    return dict.fromkeys(off + ["mcp"] * (False in of_servers), False)
 
 
 def _add_permissions(pack: Foreign, given: Any, file: Path, inside: Json) -> None:

@@ -120,6 +120,33 @@ def two_plugins(project):
     return files
 
 
+def test_plugins_may_share_files_by_links(project, two_plugins):
+    use(project, {**two_plugins, "common/a.md": "Shared.", ".env": "Diary.", ".git/a": "Diary."})
+    links = {"a.md": "common/a.md", "more": "common", "b": ".env", "c": ".git", "all": "."}
+    for name, place in links.items():
+        (project / "kit/one/skills/fold" / name).symlink_to(project / "kit" / place)
+    (project / "kit/one/skills/fold/at 9:00.md").write_text("")
+    assert (
+        "at 9:00.md has a name that Windows forbids" in succeed(project, "render", "-t", "cave").out
+    )
+    assert sorted(project.bundle().skills[0].files) == ["SKILL.md", "a.md", "more/a.md"]
+
+
+def test_a_project_may_link_its_skills_in(project):
+    project.write({".agents/skills/fold/SKILL.md": SKILL, ".claude/skills/README.md": ""})
+    (project / ".claude/skills/fold").symlink_to("../../.agents/skills/fold")
+    assert "is a link" in succeed(project, "import", ".claude").out
+    assert names(project.bundle().skills) == ["fold"]
+
+
+def test_an_agent_that_names_what_it_lacks_keeps_the_rest(project):
+    use(project, {"agents/a.md": item(description="Looks", disallowedTools="Write, Edit")})
+    succeed(project, "render", "--target", "claude,opencode")
+    text = (project / ".claude/agents/a.md").read_text()
+    assert 'disallowedTools: "Write, Edit' in text and "\ntools:" not in text
+    assert 'permission: {"edit": "deny"}' in (project / ".opencode/agents/a.md").read_text()
+
+
 def test_a_marketplace_is_a_pack_per_plugin_and_clashes_are_settled(project, two_plugins):
     out = succeed(use(project, two_plugins), "render", "--target", "claude").out
     bundle = project.bundle()

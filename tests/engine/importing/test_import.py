@@ -292,12 +292,13 @@ def test_a_second_import_names_what_changed_and_repeats_no_link(project, home):
 
 def test_an_opencode_agent_keeps_its_limits(project):
     boss = item(description="Leads", mode="primary", permission="{bash: deny}")
-    reader = item(description="Reads", tools="{write: false}")
+    reader = item(description="Reads", tools="{write: false, hub_*: false}")
     project.write({".opencode/agents/boss.md": boss, ".opencode/agents/reader.md": reader})
     succeed(project, "import", ".opencode")
     succeed(project, "render")
     assert (project / ".opencode/agents/boss.md").read_bytes() == boss
     assert '"edit": "deny"' in (project / ".opencode/agents/reader.md").read_text()
+    assert "mcp" not in project.bundle().agents[0].tools
 
 
 def test_agents_md_is_left_to_the_hosts(project):
