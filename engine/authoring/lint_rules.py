@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -15,8 +16,11 @@ from agentpacks.engine.render.bundle import Bundle
 from agentpacks.engine.render.conditions import walk
 from agentpacks.engine.runtime import references
 from agentpacks.engine.runtime.conditions import describe
+from agentpacks.engine.sharing.powers import SCRIPTS
 
 Rule = Mapping[str, Any]
+
+_OWN_SCRIPT = re.compile(r'\$\{?\w+_PLUGIN_ROOT\}?"?/([\w./-]+)')
 
 
 def check(pack: Pack, bundle: Bundle) -> Found:
@@ -37,6 +41,7 @@ def check(pack: Pack, bundle: Bundle) -> Found:
                 yield "dead-rule", place.problem(cause)
             yield from _conditions(rule, place.at("when"), [agent.name for agent in bundle.agents])
     yield from _tool_files(pack, program["tools"])
+    yield from _hooks(pack)
 
 
 def _place(pack: Pack, section: str, rule: Rule) -> Place:
@@ -84,22 +89,43 @@ def _shadowed(rule: Rule, denials: list[tuple[Rule, set[str]]]) -> Iterator[str]
 def _conditions(rule: Rule, place: Place, agents: list[str]) -> Found:
     for condition in walk(rule["when"]):
         for test in condition["of"] if condition["is"] in ("value", "agent") else ():
-            if isinstance(test, dict) and (text := runaway_text(test.get("matches", ""))):
-                message = (
-                    f"{test['matches']!r} runs away on text like {text[:24]!r}..., which would"
-                    " hang the rule. Avoid repeats that can match the same text in two ways."
+            if isinstance(test, dict):
+                yield from _runaway(
+                    test.get("matches", ""), place.at(condition.get("name", "agent"))
                 )
-                yield "runaway-regex", place.at(condition["name"]).problem(message)
             elif condition["is"] == "agent" and isinstance(test, str) and test not in agents:
                 for close in difflib.get_close_matches(test, agents, n=1, cutoff=0.8):
                     message = f"No pack has the agent {test!r}. Did you mean {close!r}?"
                     yield "unknown-agent", place.at("agent").problem(message)
 
 
+def _runaway(pattern: str, place: Place) -> Found:
+    if text := runaway_text(pattern):
+        message = (
+            f"{pattern!r} runs away on text like {text[:24]!r}..., which would"
+            " hang the rule. Avoid repeats that can match the same text in two ways."
+        )
+        yield "runaway-regex", place.problem(message)
+
+
+def _hooks(pack: Pack) -> Found:
+    for name, rule in pack.spec.get("rules", {}).items():
+        hook, place = rule.get("hook", ""), pack.place.at("rules", name, "hook")
+        if isinstance(hook, dict):
+            yield from _runaway(hook.get("matcher", ""), place)
+        for path in _OWN_SCRIPT.findall(str(hook)):
+            if path.endswith(SCRIPTS):
+                yield from _unrendered(pack, path.removeprefix("./"), place)
+
+
 def _tool_files(pack: Pack, tools: Mapping[str, Rule]) -> Found:
     for name in pack.spec.get("tools", ()):
         for word in tools[f"{pack.name}.{name}"].get("command", ()):
-            path = word.removeprefix("${pack}/")
-            if path != word and not any(f"{file}/".startswith(f"{path}/") for file in pack.files):
-                message = f"{path} is not rendered. Put it in the pack, and list it under `files`."
-                yield "missing-file", pack.place.at("tools", name, "command").problem(message)
+            if (path := word.removeprefix("${pack}/")) != word:
+                yield from _unrendered(pack, path, pack.place.at("tools", name, "command"))
+
+
+def _unrendered(pack: Pack, path: str, place: Place) -> Found:
+    if not any(f"{file}/".startswith(f"{path}/") for file in pack.files):
+        message = f"{path} is not rendered. Put it in the pack, and list it under `files`."
+        yield "missing-file", place.problem(message)

@@ -141,7 +141,7 @@ _TOKENS = (
     ("shpat_ shpss_ dop_v1_ lin_api_ sbp_", r"(?:shpat|shpss|dop_v1|lin_api|sbp)_\w{30,}"),
     ("sg.", r"SG\.[\w-]{16,32}\.[\w-]{16,}"),
     ("age-secret-key-", r"AGE-SECRET-KEY-\w{20,}"),
-    (":aa", r"\d{8,10}:AA[\w-]{30,}"),
+    (":aa", r"(?:bot)?\d{8,10}:AA[\w-]{30,}"),
     ("eyj", r"eyJ(?:[\w-]{8,300}\.[\w-]{2,}(?:\.[\w-]*)*|[\w-]{301,}[\w.-]*)"),
 )
 _PROSE = "a an and argument flag for if in is it not option optional or required the to with"

@@ -131,7 +131,7 @@ def _copy_will_do(pack: Foreign, path: str) -> bool:
 def _misses_one(pack: Foreign, path: str) -> bool:
     """Whether the script, or one that it names, may read a file that stayed behind."""
     wanted, seen = [path], {path}
-    while wanted:
+    while wanted and pack.tree.withheld:
         text = pack.files[wanted.pop()].data.decode(errors="replace")
         for name in (pack.files.keys() | pack.tree.withheld) - seen:
             stem = Path(name).stem if name.endswith(SCRIPTS) else Path(name).name

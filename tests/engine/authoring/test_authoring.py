@@ -36,6 +36,16 @@ def test_a_new_pack_passes_its_scenarios_and_lint(project):
             "broken-link",
             "skills/s/SKILL.md:5",
         ),
+        (
+            {"pack.yaml": "rules: {r: {on: prompt, hook: 'sh ${CLAUDE_PLUGIN_ROOT}/go.sh'}}"},
+            "missing-file",
+            "pack.yaml:1",
+        ),
+        (
+            {"pack.yaml": "rules: {r: {on: tool.before, hook: {command: x, matcher: '(a*)*b'}}}"},
+            "runaway-regex",
+            "pack.yaml:1",
+        ),
         ({"commands/c.md": "Fine 👩\u200d💻\nHid\u202eden"}, "hidden-unicode", "commands/c.md:2"),
         (
             {"pack.yaml": "tools: {t: {command: [sh, '{{ pack.dir }}/go.sh']}}"},

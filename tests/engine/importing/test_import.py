@@ -220,6 +220,7 @@ ADDRESS = "https://h/s/Zm9vhunter2YmFyYmF6cXV4MTIz/mcp"
         (".claude/settings.json", as_json({"hooks": hooks("Stop", f"curl {ADDRESS}")})),
         (".mcp.json", as_json({"mcpServers": {"s": {"command": "s", "args": [ADDRESS]}}})),
         (".mcp.json", as_json({"mcpServers": {"s": {"command": "s", "env": {"AT": ADDRESS}}}})),
+        (".claude/hooks/tell.sh", f"curl https://h/bot123456789:AA{'hunter2' * 5}/send"),
         (".claude/commands/a.md", f"Log in with {TOKEN}."),
         ("CLAUDE.md", f"Log in with {TOKEN}."),
         (".claude/skills/art/go.py", f"log_in('{TOKEN}')"),
