@@ -108,6 +108,20 @@ def within(seconds: float, work: Callable[[], Any], wait: Callable[[float], None
     return results[0]
 
 
+def git(folder: str, *words: str, seconds: float = 30) -> str | None:
+    """Its output, or None if it fails, as with no git or no repository.
+
+    It takes no lock from the user's own git, and starts no monitor that a repository names.
+    """
+    settings = ("core.fsmonitor=false", "core.quotePath=false", "log.showSignature=false")
+    command = ["git", "--no-optional-locks", *(w for s in settings for w in ("-c", s)), *words]
+    try:
+        code, output, _ = run_program(command, folder, seconds, merge=False)
+    except OSError:
+        return None
+    return None if code else output
+
+
 def run_program(
     words: Sequence[str],
     cwd: str,

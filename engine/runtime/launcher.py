@@ -51,9 +51,11 @@ def launch() -> int:
 if __name__ == "__main__":
     try:
         code = launch()
+        sys.stdout.flush()
+    except BrokenPipeError:  # as under `| head`
+        code = 1
     except Exception as fault:  # exit 1, since some hosts take 2 for a refusal
         sys.stderr.write("packs: " + (str(fault) or repr(fault)) + "\n")
         code = 1
-    sys.stdout.flush()
     sys.stderr.flush()
     os._exit(code)  # a hung handler's thread must not keep the process alive

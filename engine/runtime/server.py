@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     Handler = Callable[[Any, Channel], Any]
 
 MODEL_SECONDS = 600
+SIGNAL_SECONDS = 0.25
 
 
 class Server:
@@ -33,16 +34,16 @@ class Server:
 
     def serve(self, lines: BinaryIO) -> None:
         """Until EOF or SIGTERM, and then until all that was taken on is done."""
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        signalled: list[int] = []
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda received, _: signalled.append(received))
         threading.Thread(target=self._finish_channels, daemon=True).start()
         self.send({"ready": True})
-        try:
-            for line in lines:
-                self._receive(line)
-        except KeyboardInterrupt:
-            pass
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        reader = threading.Thread(target=self._read, args=(lines,), daemon=True)
+        reader.start()
+        # A signal may land on any thread, and then would not wake this one from a plain read.
+        while reader.is_alive() and not signalled:
+            reader.join(SIGNAL_SECONDS)
         for waiting in list(self._side_calls.values()):
             waiting.put({"error": "the host has closed"})
         self._messages.join()
@@ -68,6 +69,10 @@ class Server:
             return {"error": "the model did not answer in time"}
         finally:
             del self._side_calls[number]
+
+    def _read(self, lines: BinaryIO) -> None:
+        for line in lines:
+            self._receive(line)
 
     def _receive(self, line: bytes) -> None:
         try:

@@ -7,9 +7,10 @@ import re
 
 from agentpacks.engine.runtime import secrets
 from agentpacks.engine.runtime.api import BadInput
+from agentpacks.engine.runtime.calls import git
 
 from . import excerpts
-from .repository import PLAIN_DIFF, git
+from .repository import PLAIN_DIFF
 from .spec.file import NAME
 from .spec.parser import DONE, IN_PROGRESS, Item, Spec
 

@@ -5,24 +5,14 @@ from __future__ import annotations
 import os
 import re
 
-from agentpacks.engine.runtime.calls import run_program
+from agentpacks.engine.runtime.calls import git
 
 from .spec.file import NAME
 
 # No program that the repository's settings name is run.
 PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--relative")
-_SETTINGS = ("core.fsmonitor=false", "core.quotePath=false", "log.showSignature=false")
 _INSTALLED = ("node_modules", "vendor", "venv", "target", "dist", "build", "__pycache__")
 _CHANGED_ID = r"(?m)^([-+])[-*|`§ ]*([VTBR])\.?([0-9]{1,9})[*` ]*[:.|—–]"
-
-
-def git(root: str, *words: str, seconds: float = 30) -> str | None:
-    settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-    try:
-        code, output, _ = run_program(["git", *settings, *words], root, seconds, merge=False)
-    except OSError:
-        return None
-    return None if code else output
 
 
 def files(root: str, seconds: float = 30) -> list[str]:

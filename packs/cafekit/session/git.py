@@ -6,13 +6,7 @@ from agentpacks.engine.runtime import calls
 
 
 def ask(folder: str, *words: str, seconds: float = 5) -> str:
-    # It takes no lock from the user's own git, and starts no program that a repository names.
-    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *words]
-    try:
-        code, output, _ = calls.run_program(command, folder, seconds, merge=False)
-    except OSError:
-        return ""
-    return "" if code else output.rstrip("\n")
+    return (calls.git(folder, *words, seconds=seconds) or "").rstrip("\n")
 
 
 class Worktree:
