@@ -10,6 +10,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentpacks.engine.errors import InputError, Problem
@@ -267,3 +268,14 @@ def _explain(error: json.JSONDecodeError, text: str) -> str:
             "It has an unresolved merge conflict. Resolve it, keeping either side of our entries."
         )
     return f"Not valid JSON: {error.msg.lower()} at column {error.colno}. Fix it and run again."
+
+
+def is_strict(path: Path, encoding: str) -> bool:
+    """Whether a host that takes no comments can read this file. An absent one will be written."""
+    try:
+        json.loads(path.read_text(encoding=encoding).strip() or "{}")
+    except ValueError:
+        return False
+    except OSError:
+        pass
+    return True

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from agentpacks.engine.render.bundle import Bundle
 
 
 class File(NamedTuple):
@@ -33,3 +36,12 @@ class Plan:
     files: list[File] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what the host cannot honour, and what it does
+
+
+def skill_files(bundle: Bundle, folder: str) -> list[File]:
+    """The same bytes for every host, since some read the skills of others."""
+    return [
+        File(f"{folder}/{skill.name}/{path}", *content)
+        for skill in bundle.skills
+        for path, content in skill.files.items()
+    ]

@@ -2,10 +2,22 @@
 
 from __future__ import annotations
 
-import re
+from agentpacks.engine.runtime.lazy import re
 
 # Ends the body of an item with `first_argument: 0`, so that it reaches wherever the body does.
 FROM_ZERO = "\n<!-- $0 is the first argument -->"
+
+
+def typed_command(prompt: str) -> tuple[str, str]:
+    """The name and the arguments in `/name args`. Both are empty for other text, or a path."""
+    word, args = [*prompt.split(None, 1), "", ""][:2]
+    is_command = word.startswith("/") and word != "/" and "/" not in word[1:]
+    return (word[1:], args.strip()) if is_command else ("", "")
+
+
+def with_folder(prompt: str, folder: str | None) -> str:
+    """A skill that is sent as a command's body has to say where the rest of it is."""
+    return f"{prompt}\n\nThis skill's files are in {folder}" if folder else prompt
 
 
 def split(args: str) -> list[str]:

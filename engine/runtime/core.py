@@ -47,6 +47,11 @@ class Runtime:
     def only(self, packs: Collection[str]) -> Runtime:
         return self._with(chosen=packs)
 
+    def dry(self) -> Runtime:
+        """For judging a call a second time, with no effect repeated."""
+        twin = Runtime(self.program, self.host, dry_run=True)
+        return twin._with(chosen=self.chosen, _root=self._root)
+
     def over(self, channel: Channel) -> Runtime:
         return self._with(channel=channel)
 
@@ -109,9 +114,6 @@ class Runtime:
         parts = self._texts(self.program.status, event).values()
         first = " ".join(part for part in parts if "\n" not in part)
         return "\n".join(filter(None, [first, *(part for part in parts if "\n" in part)]))
-
-    def has_command(self, name: str) -> bool:
-        return name in self.program.commands
 
     def wait(self, seconds: float) -> None:
         """For a wire that is about to do slow work of its own."""

@@ -36,6 +36,13 @@ TOOL_INPUTS = {
     "mcp": (),
     "other": (),
 }
+TOKENS = ("input", "output", "cache_read", "cache_write")
+
+
+def total_usage(messages: list[dict[str, Any]], keys: tuple[str, ...] = TOKENS) -> dict[str, Any]:
+    """An event's `usage`, from that of each message."""
+    total = {key: sum(message.get(key) or 0 for message in messages) for key in keys}
+    return {**total, "model": messages[-1].get("model", "") if messages else ""}
 
 
 class Event:
@@ -138,6 +145,14 @@ class Outcome:
                 self.reason += "\n" + reason
         elif self.decision != "deny":
             self.decision, self.reason = decision, reason
+
+    def absorb(self, other: Outcome, decides: bool = True) -> Outcome:
+        """For several events that are one step of the host's. Returns `other`."""
+        self.context += other.context
+        self.notices += other.notices
+        if decides and other.decision != "allow":
+            self.object(other.decision, other.reason)
+        return other
 
     def __repr__(self) -> str:
         return f"Outcome({', '.join(f'{k}={v!r}' for k, v in vars(self).items() if v)})"

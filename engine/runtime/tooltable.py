@@ -23,6 +23,12 @@ class ToolTable:
         return _renamed(neutral_input, {ours: theirs for theirs, ours in keys.items()})
 
 
+def split_mcp(name: str) -> tuple[str, str]:
+    """The server and the method in `mcp__SERVER__METHOD`."""
+    server, _, method = name[len("mcp__") :].partition("__")
+    return server, method
+
+
 def _renamed(values: Mapping[str, Any], keys: Mapping[str, str]) -> dict[str, Any]:
     # The key that the host acts on wins, so a stray `path` beside `filePath` cannot hide it.
     kept = {key: value for key, value in values.items() if key not in keys}

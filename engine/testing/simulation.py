@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from agentpacks.engine.runtime.arguments import expand, typed_command
 from agentpacks.engine.runtime.events import Outcome
 from agentpacks.engine.testing import tools
 from agentpacks.engine.testing.conversation import Call, Json, Message, Reply, Request, Result, Use
@@ -32,6 +33,20 @@ class Thread:
     prompt: str = ""  # what the subagent was asked
     history: list[Message] = field(default_factory=list)
     replies: list[Reply] = field(default_factory=list)  # since its last stop, with their usage
+
+
+def outcome_of(reply: Json) -> Outcome:
+    """For a wire whose replies have the keys `ask` and `deny`, and otherwise an Outcome's names."""
+    outcome = Outcome()
+    for decision in ("ask", "deny"):
+        if decision in reply:
+            outcome.object(decision, reply[decision])
+    for key in ("context", "notices"):
+        texts = reply.get(key, [])
+        setattr(outcome, key, [texts] if isinstance(texts, str) else texts)
+    for key in reply.keys() & {"output", "answer", "prompt", "keep_going"}:
+        setattr(outcome, key, reply[key])
+    return outcome
 
 
 class Simulation(Session):
@@ -150,10 +165,8 @@ class Simulation(Session):
             self._deliver(self.on_start(self._source), self.main)
 
     def _expand(self, text: str) -> str:
-        from agentpacks.engine.runtime.arguments import expand
-
-        name, args = [*text.split(None, 1), "", ""][:2]
-        bodies = {f"/{command.name}": command.body for command in self.stage.bundle.commands}
+        name, args = typed_command(text)
+        bodies = {command.name: command.body for command in self.stage.bundle.commands}
         files = map(Path.read_bytes, self.stage.mentions(text))
         prompt = expand(body, args) if (body := bodies.get(name)) else text
         return "\n".join([prompt, *(data.decode(errors="replace") for data in files)])

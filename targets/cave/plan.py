@@ -14,10 +14,12 @@ from agentpacks.engine.model import frontmatter
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.model.types import Agent, Command, Server
 from agentpacks.engine.render.bundle import Bundle
-from agentpacks.engine.render.plan import Entry, File, Plan
+from agentpacks.engine.render.jsonc import is_strict
+from agentpacks.engine.render.plan import Entry, File, Plan, skill_files
 from agentpacks.engine.render.runtime_files import line_client, shim_source
 from agentpacks.engine.runtime.arguments import FROM_ZERO
 from agentpacks.engine.runtime.events import TOOL_INPUTS
+from agentpacks.engine.runtime.tooltable import split_mcp
 from agentpacks.targets.cave.wire import bridge
 from agentpacks.targets.cave.wire.calls import KINDS
 from agentpacks.targets.cave.wire.delegation import EXTENSION, user_folder
@@ -60,9 +62,7 @@ def plan(bundle: Bundle) -> Plan:
         **_extension(_config(bundle, set(prompts))),
     }
     result.files += [File(f"{base}/{path}", content) for path, content in own.items()]
-    for skill in bundle.skills:
-        folder = f"{base}/skills/{skill.name}"
-        result.files += [File(f"{folder}/{path}", *file) for path, file in skill.files.items()]
+    result.files += skill_files(bundle, f"{base}/skills")
     for workspace in bundle.workspaces:
         result.files.append(_pointer(workspace))
         result.files += [File(f"{workspace}/.cave/{path}", text) for path, text in agents.items()]
@@ -81,13 +81,9 @@ def _settings(path: str) -> list[Entry]:
 
 
 def settings_problem(folder: Path) -> str:
-    try:
-        json.loads((folder / "settings.json").read_text(encoding="utf-8").strip() or "{}")
-    except ValueError:
-        return f"The host ignores {folder / 'settings.json'}, because it is not strict JSON."
-    except OSError:
-        pass  # the render writes it
-    return ""
+    if is_strict(path := folder / "settings.json", "utf-8"):
+        return ""
+    return f"The host ignores {path}, because it is not strict JSON."
 
 
 def _refuse_shared_folder(scope: Scope, base: str) -> None:
@@ -143,7 +139,7 @@ def _tool_limit(agent: Agent) -> str | None:
     names = _built_in_tools(agent)
     for tool in agent.tools:
         if tool == "mcp" or tool.startswith("mcp__"):
-            server, _, method = tool[5:].partition("__")
+            server, method = split_mcp(tool)
             name = bridge.tool_name(server, method.rstrip("*")) if server else "mcp__"
             names.append(name if method and not method.endswith("*") else f"{name}.*")
     return f"^({'|'.join(names)})$"

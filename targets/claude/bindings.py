@@ -83,6 +83,8 @@ class Bindings:
 
     def status_command(self, own: str, shows_personal: bool) -> str:
         """Our status line below the user's own, which works without Python too."""
+        if own.removesuffix(" || true").endswith(self.run):  # ours, of a render with no record
+            return own
         if not own:
             return f"{'PACKS_PERSONAL_STATUS=1 ' * shows_personal}{self.run}"
         theirs = f"""printf '%s\\n' "$(printf %s "$input" | sh -c {shlex.quote(own)})\""""

@@ -10,8 +10,9 @@ from agentpacks.engine.errors import InputError
 from agentpacks.engine.model.frontmatter import dump
 from agentpacks.engine.model.types import Agent, Command, Server
 from agentpacks.engine.render.bundle import Bundle
-from agentpacks.engine.render.plan import File
+from agentpacks.engine.render.plan import File, skill_files
 from agentpacks.engine.runtime.arguments import FROM_ZERO
+from agentpacks.engine.runtime.tooltable import split_mcp
 from agentpacks.targets.claude.site import Site
 from agentpacks.targets.claude.wire.tools import mcp_name, names_of
 
@@ -25,9 +26,7 @@ _PLACEHOLDER = re.compile(r"\$(?:([1-9])(?!\d)(?=([\w\[]?))|(\d))")
 
 def files(bundle: Bundle, site: Site) -> Iterator[File]:
     skills = {skill.name for skill in bundle.skills}
-    for skill in bundle.skills:
-        for path, content in skill.files.items():
-            yield File(f"{site.folder}skills/{skill.name}/{path}", *content)
+    yield from skill_files(bundle, f"{site.folder}skills")
     for command in bundle.commands:
         if command.name not in skills:
             path = command.name.removeprefix(f"{site.prefix}:").replace(":", "/")
@@ -112,6 +111,6 @@ def _tool_names(bundle: Bundle, site: Site, tool: str) -> list[str]:
     if tool == "mcp":
         return [mcp_name(site.server(server)) for server in servers]
     if tool.startswith("mcp__"):
-        server, _, method = tool.removeprefix("mcp__").partition("__")
+        server, method = split_mcp(tool)
         return [mcp_name(site.server(server), method) if server in servers else tool]
     return names_of(tool) or [tool]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
 from agentpacks.engine.errors import some
 from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.render.jsonc import is_strict
 from agentpacks.engine.render.plan import Entry, File, Plan
 from agentpacks.engine.render.twins import is_twin
 from agentpacks.engine.target import UserValue
@@ -34,11 +34,7 @@ def plan(bundle: Bundle, user_value: UserValue) -> Plan:
 def ignored_settings(bundle: Bundle) -> Iterator[str]:
     for workspace in ("", *bundle.workspaces):
         path = f"{Site.of(bundle.scope, workspace).folder}settings.json"
-        try:
-            json.loads((bundle.scope.root / path).read_text(encoding="utf-8-sig").strip() or "{}")
-        except OSError:
-            continue
-        except ValueError:
+        if not is_strict(bundle.scope.root / path, "utf-8-sig"):
             yield f"{path} is not plain JSON, so Claude Code ignores it, and every hook in it."
 
 

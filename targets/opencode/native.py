@@ -9,6 +9,7 @@ from typing import Any
 from agentpacks.engine.model.frontmatter import dump
 from agentpacks.engine.model.types import Agent, Command
 from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.runtime.tooltable import split_mcp
 from agentpacks.targets.opencode.wire.names import KINDS, RESOURCE_TOOLS, tool_name
 
 _COLOR = re.compile(r"#[0-9a-fA-F]{6}|primary|secondary|accent|success|warning|error|info")
@@ -73,7 +74,7 @@ def agent_tools(agent: Agent) -> list[str]:
         if tool == "mcp":
             names += ["execute", "*_*", *RESOURCE_TOOLS]
         elif tool.startswith("mcp__"):
-            server, _, method = tool.removeprefix("mcp__").partition("__")
+            server, method = split_mcp(tool)
             whole = method in ("", "*")
             names += [
                 "execute",

@@ -10,7 +10,7 @@ from typing import Any
 from agentpacks.engine.model.frontmatter import dump
 from agentpacks.engine.model.types import Command, Server
 from agentpacks.engine.render.bundle import Bundle
-from agentpacks.engine.render.plan import Entry, File, Plan
+from agentpacks.engine.render.plan import Entry, File, Plan, skill_files
 from agentpacks.engine.render.runtime_files import line_client, shim_source
 from agentpacks.targets.opencode import native
 from agentpacks.targets.opencode.shadows import shadows
@@ -28,10 +28,7 @@ export default plugin()
 
 
 def plan(bundle: Bundle, folder: str) -> Plan:
-    made = Plan()
-    for skill in bundle.skills:
-        place = f"{folder}/skills/{skill.name}"
-        made.files += [File(f"{place}/{name}", *content) for name, content in skill.files.items()]
+    made = Plan(skill_files(bundle, f"{folder}/skills"))
     for agent in bundle.agents:
         content = dump(native.agent_fields(agent, bundle, made.notes), agent.prompt)
         made.files.append(File(f"{folder}/agents/{agent.name}.md", content))

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from agentpacks.engine.runtime.arguments import typed_command
 from agentpacks.engine.runtime.events import Outcome
 from agentpacks.engine.testing.conversation import Json, Reply, Result, Use
-from agentpacks.engine.testing.simulation import Simulation, Thread
+from agentpacks.engine.testing.simulation import Simulation, Thread, outcome_of
 from agentpacks.engine.testing.stage import Stage
 from agentpacks.targets.opencode.wire.names import KINDS, TABLES
 from agentpacks.targets.opencode.wire.tools import without_question
@@ -22,24 +23,24 @@ class SimulatedSession(Simulation):
         self.settings = json.loads((stage.project / ".opencode/packs/settings.json").read_bytes())
 
     def on_prompt(self, text: str) -> Outcome:
-        name, args = [*text.split(None, 1), "", ""][:2]
+        name, args = typed_command(text)
         files = self.stage.mentions(text)
         fields: Json = {"text": text, "files": list(map(str, files)), "first": not self.started}
-        typed = self._expand(text) if name.startswith("/") and not files else text
-        if command := name.startswith("/") and self.settings["commands"].get(name[1:]):
+        typed = self._expand(text) if name and not files else text
+        if command := self.settings["commands"].get(name):
             if not command.get("native"):
                 folder = command.get("folder") and str(self.stage.project / command["folder"])
-                fields["command"] = {**command, "name": name[1:], "args": args, "folder": folder}
+                fields["command"] = {**command, "name": name, "args": args, "folder": folder}
             elif self.version == 1:
-                fields["command"] = {"name": name[1:], "args": args}
+                fields["command"] = {"name": name, "args": args}
             else:
                 fields["text"] = typed.strip()
-                fields["candidates"] = [[name[1:], command["body"]]] if "head" in command else []
+                fields["candidates"] = [[name, command["body"]]] if "head" in command else []
         self.started = True
         reply = self._send("prompt", self.main, **fields)
         kept = [file for at, file in enumerate(files) if at not in reply.get("drop", ())]
         attached = [file.read_bytes().decode(errors="replace") for file in kept]
-        return _outcome({**reply, "prompt": "\n".join([reply.get("prompt", typed), *attached])})
+        return outcome_of({**reply, "prompt": "\n".join([reply.get("prompt", typed), *attached])})
 
     def on_request(self, thread: Thread) -> list[str]:
         text = self._send("instructions", thread, "instructions").get("text")
@@ -47,7 +48,7 @@ class SimulatedSession(Simulation):
 
     def on_call(self, use: Use, thread: Thread) -> Outcome:
         reply = self._send("before", thread, "tool.before", **self._call(use))
-        outcome = _outcome(reply)
+        outcome = outcome_of(reply)
         if "input" in reply:
             tool, outcome.input = TABLES[self.version].decode(use.native.name, reply["input"])
             if tool == "shell":
@@ -55,14 +56,14 @@ class SimulatedSession(Simulation):
         return outcome
 
     def on_wait(self, use: Use, thread: Thread) -> Outcome:
-        return _outcome(self._send("waiting", thread, "waiting"))
+        return outcome_of(self._send("waiting", thread, "waiting"))
 
     def on_result(self, use: Use, result: Result, thread: Thread) -> Outcome:
         how: Json = {"error": bool(result.exit)}
         if use.call.tool == "shell":
             how = {"metadata": {"exit": result.exit}}
         fields = {**self._call(use), "output": result.output, **how}
-        return _outcome(self._send("after", thread, "tool.after", **fields))
+        return outcome_of(self._send("after", thread, "tool.after", **fields))
 
     def on_pack_tool(self, use: Use, thread: Thread) -> Result:
         tool = self.settings["tools"][use.native.name]
@@ -72,19 +73,19 @@ class SimulatedSession(Simulation):
         return Result(reply["answer"], int(reply.get("failed", False)))
 
     def on_delegate(self, thread: Thread) -> Outcome:
-        return _outcome(self._send("prompt", thread, text=thread.prompt, files=[], first=True))
+        return outcome_of(self._send("prompt", thread, text=thread.prompt, files=[], first=True))
 
     def on_stop(self, reply: str, thread: Thread) -> Outcome:
         features = ("agent.end" if thread.agent else "turn.end", "status")
         steps = [_step(message) for message in thread.replies]
-        return _outcome(self._send("stop", thread, *features, reply=reply, steps=steps))
+        return outcome_of(self._send("stop", thread, *features, reply=reply, steps=steps))
 
     def on_compact(self) -> Outcome:
-        return _outcome(self._send("compact", self.main, "compact"))
+        return outcome_of(self._send("compact", self.main, "compact"))
 
     def on_end(self) -> Outcome:
         self.started = False
-        return _outcome(self._send("end", self.main, "session.end"))
+        return outcome_of(self._send("end", self.main, "session.end"))
 
     def status(self) -> str:
         return str(self._send("status", self.main, "status").get("text", ""))
@@ -100,18 +101,6 @@ class SimulatedSession(Simulation):
         origin = {"session": thread.id or self.id, "root": self.id, "agent": thread.agent}
         place = {"version": self.version, "cwd": str(self.stage.cwd)}
         return dict(self.post({"hook": hook, **origin, **place, **fields}))
-
-
-def _outcome(reply: Json) -> Outcome:
-    outcome = Outcome()
-    for decision in ("ask", "deny"):
-        if decision in reply:
-            outcome.object(decision, reply[decision])
-    outcome.context = [reply["context"]] if "context" in reply else []
-    for key in ("output", "answer", "prompt", "notices", "keep_going"):
-        if key in reply:
-            setattr(outcome, key, reply[key])
-    return outcome
 
 
 def _step(reply: Reply) -> Json:

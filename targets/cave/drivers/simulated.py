@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-import re
 from typing import Any
 
+from agentpacks.engine.runtime.arguments import typed_command
 from agentpacks.engine.runtime.events import Outcome
 from agentpacks.engine.testing.conversation import Json, Result, Use
-from agentpacks.engine.testing.simulation import Simulation, Thread
+from agentpacks.engine.testing.simulation import Simulation, Thread, outcome_of
 from agentpacks.engine.testing.stage import Stage
 from agentpacks.targets.cave.plan import CONFIG
 from agentpacks.targets.cave.wire.calls import KINDS, decode_input
@@ -27,17 +27,16 @@ class SimulatedSession(Simulation):
         self._config = json.loads((self._base / CONFIG).read_bytes())
 
     def on_start(self, source: str) -> Outcome:
-        return _outcome(self._send("session_start", history=bool(self.main.history)))
+        return outcome_of(self._send("session_start", history=bool(self.main.history)))
 
     def on_prompt(self, text: str) -> Outcome:
-        typed = re.match(r"/(\S+)", text)
-        named = (c for c in self._config["commands"] if typed and c["name"] == typed[1])
+        named = (c for c in self._config["commands"] if c["name"] == typed_command(text)[0])
         command, whole = next(named, None), with_attachments(text, self.stage)
         if command:
             whole = text
         elif whole == text and "input" not in self._config["sends"]:
             return Outcome()
-        return _outcome(self._send("input", text=whole, command=command, base=str(self._base)))
+        return outcome_of(self._send("input", text=whole, command=command, base=str(self._base)))
 
     def on_request(self, thread: Thread) -> list[str]:
         block = self._offer("instructions", thread).get("block")
@@ -45,7 +44,7 @@ class SimulatedSession(Simulation):
 
     def on_call(self, use: Use, thread: Thread) -> Outcome:
         reply = self._report("tool_call", use, thread)
-        outcome = _outcome(reply)
+        outcome = outcome_of(reply)
         if "input" in reply:
             outcome.input = decode_input(use.native.name, reply["input"])
         return outcome
@@ -56,7 +55,7 @@ class SimulatedSession(Simulation):
             output = output or "(no output)"
             output += f"\n\nCommand exited with code {result.exit}" if result.exit else ""
         fields = {"output": output, "failed": bool(result.exit)}
-        return _outcome(self._report("tool_result", use, thread, **fields))
+        return outcome_of(self._report("tool_result", use, thread, **fields))
 
     def on_pack_tool(self, use: Use, thread: Thread) -> Result:
         reply = self._send("execute", thread, **_describe(use))
@@ -65,20 +64,20 @@ class SimulatedSession(Simulation):
         return Result("\n".join(part["text"] for part in reply["content"]))
 
     def on_delegate(self, thread: Thread) -> Outcome:
-        return _outcome(self._send("session_start", thread))
+        return outcome_of(self._send("session_start", thread))
 
     def on_stop(self, reply: str, thread: Thread) -> Outcome:
         usage = [
             {**r.usage, "cacheRead": r.usage.get("cache_read", 0), "model": "scripted"}
             for r in thread.replies
         ]
-        return _outcome(self._offer("agent_end", thread, reply=reply, usage=usage))
+        return outcome_of(self._offer("agent_end", thread, reply=reply, usage=usage))
 
     def on_compact(self) -> Outcome:
-        return _outcome(self._offer("compact"))
+        return outcome_of(self._offer("compact"))
 
     def on_end(self) -> Outcome:
-        return _outcome(self._offer("session_shutdown"))
+        return outcome_of(self._offer("session_shutdown"))
 
     def status(self) -> str:
         return str(self._offer("status", facts={"model": "scripted"}).get("text", ""))
@@ -101,16 +100,3 @@ class SimulatedSession(Simulation):
 def _describe(use: Use) -> Json:
     address = {"server": use.call.server, "method": use.call.method} if use.call.server else {}
     return {"id": use.id, **use.native._asdict(), **address}
-
-
-def _outcome(reply: Json) -> Outcome:
-    outcome = Outcome()
-    for decision in ("ask", "deny"):
-        if decision in reply:
-            outcome.object(decision, reply[decision])
-    for key in ("context", "notices"):
-        setattr(outcome, key, [reply[key]] if key in reply else [])
-    for key in ("output", "answer", "prompt"):
-        setattr(outcome, key, reply.get(key))
-    outcome.keep_going = reply.get("keep_going", "")
-    return outcome

@@ -6,8 +6,10 @@ import os
 import re
 import time
 
+from agentpacks.engine.runtime.events import Outcome
+from agentpacks.engine.runtime.tooltable import split_mcp
 from agentpacks.targets.cave.wire import delegation
-from agentpacks.targets.cave.wire.messages import combine, event, texts, verdict
+from agentpacks.targets.cave.wire.messages import event, texts, verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,14 +39,14 @@ _SHOWN = 200  # characters of each value in a question
 
 def before(message: Json, runtime: Runtime) -> Json:
     parts = _parts(message)
-    outcomes, rewritten = [], False
+    outcome, rewritten = Outcome(), False
     for part in parts:
-        outcomes.append(step := runtime.dispatch(_event("tool.before", message, part)))
+        step = outcome.absorb(runtime.dispatch(_event("tool.before", message, part)))
         if step.input is not None:
             part.update(encode_input(message["name"], step.input))
             rewritten = True
-    outcomes += map(runtime.dispatch, _skill_use(_event("tool.before", message, parts[0])))
-    outcome = combine(outcomes)
+    for use in _skill_use(_event("tool.before", message, parts[0])):
+        outcome.absorb(runtime.dispatch(use))
     if KINDS.get(message["name"]) == "agent":
         for part in parts:
             if question := delegation.unguarded(part, message["cwd"], runtime):
@@ -78,12 +80,11 @@ def after(message: Json, runtime: Runtime) -> Json:
     if message["name"] == "bash":
         output, output_file, ending = _shell_output(message)
     calls = [_event("tool.after", message, part) for part in _parts(message)]
-    outcomes, final = [], output
+    outcome, final = Outcome(), output
     for call in [*calls, *_skill_use(calls[0])]:
         call.output, call.output_file, call.ok = final, output_file, not message["failed"]
-        outcomes.append(step := runtime.dispatch(call))
+        step = outcome.absorb(runtime.dispatch(call))
         final = final if step.output is None else step.output
-    outcome = combine(outcomes)
     if KINDS.get(message["name"]) == "agent":
         with runtime.memo(message["session"]) as memo:
             outcome.notices[:0] = memo.pop("notices", [])
@@ -111,7 +112,7 @@ def _event(on: str, message: Json, given: Json) -> Event:
     call = event(on, message, id=message.get("id", ""), name=name, input=decode_input(name, given))
     call.tool = KINDS.get(name, "other")
     if name.startswith("mcp__"):
-        server, _, method = name[5:].partition("__")
+        server, method = split_mcp(name)
         call.tool = "mcp"
         call.server, call.method = message.get("server", server), message.get("method", method)
     elif name == "write":

@@ -6,7 +6,6 @@ from agentpacks.engine.runtime.events import Event, Outcome
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
     from typing import Any
 
     from agentpacks.engine.runtime.core import Runtime
@@ -17,17 +16,6 @@ if TYPE_CHECKING:
 def event(on: str, message: Json, **fields: Any) -> Event:
     origin = {key: message.get(key, "") for key in ("session", "cwd", "agent", "agent_id")}
     return Event(on, **origin, **fields)
-
-
-def combine(outcomes: Iterable[Outcome]) -> Outcome:
-    """The objections and texts of several events that are one step of the host's."""
-    whole = Outcome()
-    for outcome in outcomes:
-        if outcome.decision != "allow":
-            whole.object(outcome.decision, outcome.reason)
-        whole.context += outcome.context
-        whole.notices += outcome.notices
-    return whole
 
 
 def texts(outcome: Outcome) -> Json:

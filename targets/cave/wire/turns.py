@@ -5,26 +5,21 @@ from __future__ import annotations
 import os
 import re
 
-from agentpacks.engine.runtime.arguments import expand
+from agentpacks.engine.runtime.arguments import expand, typed_command, with_folder
+from agentpacks.engine.runtime.events import TOKENS, Outcome, total_usage
+from agentpacks.engine.runtime.mentions import judge_mention, not_attached
 from agentpacks.targets.cave.wire import bridge
-from agentpacks.targets.cave.wire.messages import combine, event, texts, verdict
+from agentpacks.targets.cave.wire.messages import event, texts, verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agentpacks.engine.runtime.core import Runtime
-    from agentpacks.engine.runtime.events import Event, Outcome
+    from agentpacks.engine.runtime.events import Event
     from agentpacks.targets.cave.wire.messages import Json
 
-_COMMAND = r"(?s)/([^\s/]+)(?:\s+(.*))?"
 _ATTACHED = r'(?m)^<file name="(.+?)">'  # what the host makes of `@file` on its command line
 _FOOTER = r"\nCurrent date: .*\nCurrent working directory: .*"
 _STYLE = r"\n+## Communication Style \(Cave Mode: \w+\)(?:\n(?!#|<).*)*?(?=\nCurrent date: )"
-_USAGE = {
-    "input": "input",
-    "output": "output",
-    "cache_read": "cacheRead",
-    "cache_write": "cacheWrite",
-}
 
 _systems: dict[str, str] = {}
 
@@ -40,39 +35,34 @@ def start(message: Json, runtime: Runtime) -> Json:
 
 def prompt(message: Json, runtime: Runtime) -> Json:
     text = message["text"]
-    typed = re.fullmatch(_COMMAND, text.strip())
-    name, args = typed.groups("") if typed else ("", "")
+    name, args = typed_command(text)
     said = event("prompt", message, prompt=text, name=name, args=args)
-    outcome = combine(
-        _read_attached(path, message, runtime) for path in re.findall(_ATTACHED, text)
-    )
+    outcome = Outcome()
+    for path in re.findall(_ATTACHED, text):
+        read = outcome.absorb(judge_mention(runtime, event("prompt", message), path), decides=False)
+        if read.decision != "allow":
+            why = not_attached(path, read) if read.decision == "deny" else read.reason
+            outcome.object(read.decision, why)
     if outcome.decision == "allow" or (outcome.decision == "ask" and message.get("ui")):
-        outcome = combine([outcome, runtime.dispatch(said)])
+        outcome.absorb(runtime.dispatch(said))
     if outcome.decision == "allow" and message.get("command"):
         return _command(message, said, outcome, runtime)
     return verdict(outcome, message, runtime)
 
 
-def _read_attached(path: str, message: Json, runtime: Runtime) -> Outcome:
-    read = event("tool.before", message, tool="read", name="read", input={"path": path})
-    return runtime.dispatch(read)
-
-
 def _command(message: Json, said: Event, earlier: Outcome, runtime: Runtime) -> Json:
     if not message["command"].get("runs"):
         return {**texts(earlier), "prompt": _body(message, said.args)}
-    done = runtime.command(said.replace(on="command"))
-    reply = texts(combine([earlier, done]))
+    done = earlier.absorb(runtime.command(said.replace(on="command")))
+    reply = texts(earlier)
     if done.answer is not None:
         return {**reply, "answer": done.answer}
     return {**reply, "prompt": done.prompt or _body(message, said.args)}
 
 
 def _body(message: Json, args: str) -> str:
-    body = expand(message["command"]["body"], args)
-    if folder := message["command"].get("folder"):
-        return f"{body}\n\nThis skill's files are in {os.path.join(message['base'], folder)}"
-    return body
+    body, folder = message["command"]["body"], message["command"].get("folder")
+    return with_folder(expand(body, args), folder and os.path.join(message["base"], folder))
 
 
 def instructions(message: Json, runtime: Runtime) -> Json:
@@ -92,15 +82,14 @@ def instructions(message: Json, runtime: Runtime) -> Json:
 
 def stop(message: Json, runtime: Runtime) -> Json:
     on = "agent.end" if message.get("agent") else "turn.end"
-    ended = event(on, message, reply=message["reply"], usage=_total(message["usage"]))
-    outcome = runtime.dispatch(ended)
+    usage = total_usage([_usage(used) for used in message["usage"]], (*TOKENS, "cost"))
+    outcome = runtime.dispatch(event(on, message, reply=message["reply"], usage=usage))
     return {**texts(outcome), "keep_going": outcome.keep_going}
 
 
-def _total(usages: list[Json]) -> Json:
-    total = {ours: sum(used.get(its) or 0 for used in usages) for ours, its in _USAGE.items()}
-    cost = sum(used.get("cost", {}).get("total") or 0 for used in usages)
-    return {**total, "cost": cost, "model": usages[-1].get("model", "") if usages else ""}
+def _usage(used: Json) -> Json:
+    cache = {"cache_read": used.get("cacheRead"), "cache_write": used.get("cacheWrite")}
+    return {**used, **cache, "cost": used.get("cost", {}).get("total")}
 
 
 def compact(message: Json, runtime: Runtime) -> Json:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from agentpacks.engine.runtime.events import Outcome
+from agentpacks.engine.runtime.tooltable import split_mcp
 from agentpacks.targets.claude.wire import tools
 from agentpacks.targets.claude.wire.hook import own_name
 
@@ -98,16 +99,12 @@ def read_mentions(hook: Hook, outcome: Outcome, text: str, command: str, args: s
 
 
 def _read(hook: Hook, path: str, outcome: Outcome) -> None:
-    """Judge a mention as a read. The host has no question to put here, so `ask` refuses."""
-    read = {"tool": "read", "name": "@", "id": f"@{path}", "input": {"path": path}}
-    results = [first := hook.dispatch("tool.before", **read)]
-    if first.decision == "allow":
-        results.append(hook.dispatch("tool.after", ok=True, **read))
-    else:
-        outcome.object("deny", f"@{os.path.basename(path)} was not attached: {first.reason}")
-    for result in results:
-        outcome.context += result.context
-        outcome.notices += result.notices
+    """The host has no question to put here, so `ask` refuses."""
+    from agentpacks.engine.runtime.mentions import judge_mention, not_attached
+
+    read = outcome.absorb(judge_mention(hook.runtime, hook.event("prompt"), path), decides=False)
+    if read.decision != "allow":
+        outcome.object("deny", not_attached(path, read))
 
 
 def _call(hook: Hook, on: str) -> Event:
@@ -116,7 +113,7 @@ def _call(hook: Hook, on: str) -> Event:
     event = hook.event(on, name=name, id=hook.text("tool_use_id"))
     if name.startswith("mcp__"):
         event.tool, event.input = "mcp", given
-        event.server, _, event.method = name.removeprefix("mcp__").partition("__")
+        event.server, event.method = split_mcp(name)
         if event.server.startswith("plugin_"):  # plugin_PLUGIN_SERVER
             event.server = event.server.split("_", 2)[-1]
         return event

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from agentpacks.engine.runtime import todos
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -12,7 +14,7 @@ if TYPE_CHECKING:
 def whole_list(hook: Hook, name: str, given: dict[str, Any]) -> list[dict[str, str]]:
     """The list as it is once this call has run."""
     if name == "TodoWrite":
-        return [_item(todo.get("content"), todo.get("status")) for todo in given.get("todos", ())]
+        return todos.decode(given.get("todos"))
     response = hook.message.get("tool_response")
     result = response if isinstance(response, dict) else {}
     key = str(given.get("taskId") or result.get("task", {}).get("id") or "new")
@@ -20,7 +22,7 @@ def whole_list(hook: Hook, name: str, given: dict[str, Any]) -> list[dict[str, s
         tasks = dict(memo.get("tasks", {}))
         old = tasks.get(key, {})
         status = given.get("status") or old.get("status")
-        tasks[key] = _item(given.get("subject") or old.get("text"), status)
+        tasks[key] = todos.item(given.get("subject") or old.get("text"), status)
         if status == "deleted":
             del tasks[key]
         if result and result.get("success", True):
@@ -28,16 +30,5 @@ def whole_list(hook: Hook, name: str, given: dict[str, Any]) -> list[dict[str, s
     return list(tasks.values())
 
 
-def native_list(todos: list[dict[str, str]]) -> list[dict[str, str]]:
-    return [
-        {
-            "content": todo["text"],
-            "activeForm": todo["text"],
-            "status": "completed" if todo["status"] == "done" else todo["status"],
-        }
-        for todo in todos
-    ]
-
-
-def _item(text: str | None, status: str | None) -> dict[str, str]:
-    return {"text": text or "", "status": "done" if status == "completed" else status or "pending"}
+def native_list(items: Any) -> list[dict[str, str]]:
+    return [{**todo, "activeForm": todo["content"]} for todo in todos.encode(items)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from agentpacks.engine.runtime.arguments import typed_command
 from agentpacks.engine.runtime.events import Outcome
 from agentpacks.targets.claude.wire import usage
 from agentpacks.targets.claude.wire.calls import read_mentions
@@ -59,7 +60,7 @@ def prompt(hook: Hook) -> dict[str, Any]:
         return hook.reply(Outcome(), additionalContext=hook.context(Outcome()))
     with hook.runtime.memo(hook.session) as memo:
         memo.pop("turn ended", None)
-    name, args = _command_in(text)
+    name, args = typed_command(text)
     if name not in (commands := hook.runtime.program.commands):
         name = own_name(name)
     outcome = hook.dispatch("prompt", prompt=text, name=name, args=args)
@@ -135,17 +136,9 @@ def _stop(hook: Hook, on: str, transcript: str) -> dict[str, Any]:
     return {**hook.reply(outcome), "decision": "block", "reason": reason}
 
 
-def _command_in(text: str) -> tuple[str, str]:
-    word, args = [*text.split(None, 1), "", ""][:2]
-    is_command = word.startswith("/") and "/" not in word[1:]
-    return (word[1:], args.strip()) if is_command else ("", "")
-
-
 def _run_command(hook: Hook, outcome: Outcome, **fields: str) -> None:
-    result = hook.runtime.command(hook.event("command", **fields))
+    result = outcome.absorb(hook.runtime.command(hook.event("command", **fields)), decides=False)
     outcome.answer, outcome.failed = result.answer, result.failed
-    outcome.notices += result.notices
-    outcome.context += result.context
     if result.prompt is not None:
         outcome.context.append(f"In place of its usual text, the command says:\n\n{result.prompt}")
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import time
 
+from agentpacks.engine.runtime.events import total_usage
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -54,11 +56,9 @@ def read(transcript: str, mark: dict[str, Any]) -> tuple[dict[str, Any], dict[st
     except OSError:
         pass  # a session that is not saved has no transcript
     rows = list(messages.values())
-    usage: dict[str, Any] = {name: sum(row[name] for row in rows) for name in COUNTS}
     if rows:
-        usage["model"] = rows[-1]["model"]
         mark.update(last=rows[-1]["id"], since=rows[-1]["timestamp"])
-    return usage, mark
+    return total_usage(rows), mark
 
 
 def _reply_in(line: bytes) -> dict[str, Any] | None:

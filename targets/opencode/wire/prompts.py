@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import re
 
+from agentpacks.engine.runtime.arguments import with_folder
 from agentpacks.engine.runtime.events import Outcome
+from agentpacks.engine.runtime.mentions import judge_mention, not_attached
 from agentpacks.targets.opencode.wire import bodies
 from agentpacks.targets.opencode.wire.messages import event_of, reply_to
 
@@ -13,8 +14,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agentpacks.engine.runtime.core import Runtime
     from agentpacks.targets.opencode.wire.messages import Json
-
-_MOST_BYTES = 20 * 1024 * 1024  # the host attaches no larger file
 
 
 def prompt(message: Json, runtime: Runtime) -> Json:
@@ -61,21 +60,19 @@ def _has_started(message: Json, runtime: Runtime) -> bool:
 def _user_turn(message: Json, runtime: Runtime, total: Outcome) -> None:
     command = message.get("command") or _recognise(message)
     if not command:
-        _add(total, runtime.dispatch(event_of("prompt", message, prompt=_as_typed(message))))
+        total.absorb(runtime.dispatch(event_of("prompt", message, prompt=_as_typed(message))))
         return
     name, args = command["name"], command["args"].strip()
     event = event_of("prompt", message, prompt=f"/{name} {args}".strip(), name=name, args=args)
-    _add(total, runtime.dispatch(event))
+    total.absorb(runtime.dispatch(event))
     if total.decision != "allow":
         return
     if command.get("runs"):
-        outcome = _add(total, runtime.command(event.replace(on="command")))
+        outcome = total.absorb(runtime.command(event.replace(on="command")))
         total.answer, total.prompt = outcome.answer, outcome.prompt
     if total.answer is None and total.prompt is None and (body := command.get("body")):
-        runtime.channel.wait(bodies.SHELL_SECONDS * body.count("!`"))
-        total.prompt = bodies.fill(body, args, message["cwd"])
-        if folder := command.get("folder"):
-            total.prompt += f"\n\nThis skill's other files are in {folder}"
+        runtime.wait(bodies.SHELL_SECONDS * body.count("!`"))
+        total.prompt = with_folder(bodies.fill(body, args, message["cwd"]), command.get("folder"))
 
 
 def _recognise(message: Json) -> Json | None:
@@ -94,38 +91,12 @@ def _as_typed(message: Json) -> str:
 
 
 def _mention(path: str, message: Json, runtime: Runtime, total: Outcome) -> bool:
-    """Whether the file may stay attached. It is a read that no tool hook sees."""
-    fields = {"id": f"@{path}", "name": "@", "tool": "read", "input": {"path": path}}
-    before = _add(total, runtime.dispatch(event_of("tool.before", message, **fields)), False)
-    if before.decision != "allow" or before.input is not None:
-        why = before.reason or "A rule changes how it is read."
-        if before.decision != "deny":
-            why += " Use the read tool if you need it."
-        total.context.append(f"{path} was not attached: {why}")
-        total.notices.append(f"{path} was not attached: {why}")
-        return False
-    text = _text_of(os.path.join(message["cwd"], path))
-    event = event_of("tool.after", message, output=text, ok=True, **fields)
-    after = _add(total, runtime.dispatch(event), False)
-    if after.output not in (None, text):
-        total.context.append(f"{path}:\n{after.output}")
-        return False
-    return True
-
-
-def _text_of(path: str) -> str:
-    try:
-        if os.path.isfile(path):
-            with open(path, encoding="utf-8-sig", errors="replace") as file:
-                return file.read(_MOST_BYTES)
-    except OSError:
-        pass
-    return ""
-
-
-def _add(total: Outcome, outcome: Outcome, decides: bool = True) -> Outcome:
-    total.context += outcome.context
-    total.notices += outcome.notices
-    if decides and outcome.decision != "allow":
-        total.object(outcome.decision, outcome.reason)
-    return outcome
+    """Whether the file may stay attached."""
+    read = total.absorb(judge_mention(runtime, event_of("prompt", message), path), decides=False)
+    if read.output is not None:
+        total.context.append(f"{path}:\n{read.output}")
+    elif read.decision != "allow":
+        why = not_attached(path, read)
+        total.context.append(why + " Use the read tool if you need it." * (read.decision == "ask"))
+        total.notices.append(why)
+    return read.decision == "allow"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from agentpacks.engine.runtime import todos
 from agentpacks.targets.opencode.wire.messages import event_of, reply_to
 from agentpacks.targets.opencode.wire.names import PATCHES, TABLES, tool_name
 
@@ -24,7 +25,6 @@ _REFUSED = "The call was refused: OpenCode 1.x can ask you only about shell line
 _PATCH_FILE = r"(?m)^[^\S\n]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)"
 _SAVED = r"full output saved to (.+)\]\s*\Z"
 _REFUSALS = ("The user rejected permission", "The user has specified a rule")
-_STATUSES = {"completed": "done", "cancelled": "done"}
 
 
 def before(message: Json, runtime: Runtime) -> Json:
@@ -47,10 +47,8 @@ def before(message: Json, runtime: Runtime) -> Json:
 
 
 def recheck(message: Json, runtime: Runtime) -> Json:
-    """Another render rewrote a call that these rules have seen. A dry run repeats no effect."""
-    dry = type(runtime)(runtime.program, runtime.host, dry_run=True)
-    dry.chosen = runtime.chosen
-    return reply_to(dry.dispatch(_event("tool.before", message, runtime)))
+    """Another render rewrote a call that these rules have seen."""
+    return reply_to(runtime.dry().dispatch(_event("tool.before", message, runtime)))
 
 
 def after(message: Json, runtime: Runtime) -> Json:
@@ -87,7 +85,7 @@ def _event(on: str, message: Json, runtime: Runtime) -> Event:
     elif tool == "shell":
         _read_shell(event, runtime)
     elif tool == "todo":
-        values["todos"] = [_todo(item) for item in _items(values.get("todos"))]
+        values["todos"] = todos.decode(values.get("todos"))
     elif tool == "other":
         _find_server(event, message.get("servers", ()))
     return event
@@ -119,24 +117,8 @@ def _find_server(event: Event, servers: list[str]) -> None:
             return
 
 
-def _items(todos: Any) -> list[Json]:
-    return [item for item in todos if isinstance(item, dict)] if isinstance(todos, list) else []
-
-
-def _todo(item: Json) -> Json:
-    status = str(item.get("status", "pending"))
-    return {"text": item.get("content", ""), "status": _STATUSES.get(status, status)}
-
-
-def host_todos(todos: Any) -> list[Json]:
-    return [
-        {
-            "content": item.get("text", ""),
-            "status": "completed" if item.get("status") == "done" else item.get("status"),
-            "priority": "medium",
-        }
-        for item in _items(todos)
-    ]
+def host_todos(items: Any) -> list[Json]:
+    return [{**todo, "priority": "medium"} for todo in todos.encode(items)]
 
 
 def _encode(message: Json, event: Event, values: Json) -> Json:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from agentpacks.engine.runtime.events import TOKENS, total_usage
 from agentpacks.targets.opencode.wire.messages import event_of, reply_to
 
 TYPE_CHECKING = False
@@ -9,15 +10,13 @@ if TYPE_CHECKING:
     from agentpacks.engine.runtime.core import Runtime
     from agentpacks.targets.opencode.wire.messages import Json
 
-_TOKENS = ("input", "output", "cache_read", "cache_write")
 _SHOWN = 200  # characters of a reason in a notice
 
 
 def stop(message: Json, runtime: Runtime) -> Json:
     """`steps` has the tokens, cost, model and context limit of each message since the last stop."""
     steps = [_usage(step) for step in message["steps"]]
-    usage: Json = {key: sum(step[key] for step in steps) for key in (*_TOKENS, "cost")}
-    usage["model"] = message["steps"][-1].get("model", "") if steps else ""
+    usage = total_usage(steps, (*TOKENS, "cost"))
     if steps and runtime.program.status:
         with runtime.memo(message["root"]) as memo:
             facts = memo.setdefault("facts", {})
@@ -25,7 +24,7 @@ def stop(message: Json, runtime: Runtime) -> Json:
             if not message["agent"]:
                 facts["model"] = usage["model"]
                 if limit := message["steps"][-1].get("limit"):
-                    used = sum(steps[-1][key] for key in _TOKENS)
+                    used = sum(steps[-1][key] for key in TOKENS)
                     facts["context_percent"] = round(100 * used / limit)
     on = "agent.end" if message["agent"] else "turn.end"
     outcome = runtime.dispatch(event_of(on, message, reply=message["reply"], usage=usage))
@@ -49,5 +48,6 @@ def _usage(step: Json) -> Json:
         "output": tokens["output"] + tokens.get("reasoning", 0),
         "cache_read": tokens["cache"]["read"],
         "cache_write": tokens["cache"]["write"],
-        "cost": step.get("cost") or 0,
+        "cost": step.get("cost"),
+        "model": step.get("model", ""),
     }

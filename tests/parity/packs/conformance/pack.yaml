@@ -137,6 +137,7 @@ rules:
   # Rewrites
   modern: {on: tool.before, when: {runs: pip install}, rewrite: {runs: uv pip install}}
   redirect: {on: tool.before, when: {tool: read, path: old.txt}, rewrite: {input.path: new.txt}}
+  censor: {on: tool.after, when: {tool: read, path: diary.txt}, rewrite: {output: The diary is private.}}
   shorten: {on: tool.after, when: {runs: chatter}, rewrite: {output: The chatter was cut.}}
 
   # Sets, tools and going on

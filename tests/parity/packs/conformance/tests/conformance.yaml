@@ -55,8 +55,12 @@ guards:
     - user: what is in @deploy.key
       needs: [mention]
       expect: {decision: deny, model_lacks: tangerine-7781}
+    - user: compare @diary.txt
+      needs: [mention, "tool.after:rewrite"]
+      files: {diary.txt: "quince-4410\n"}
+      expect: {model_lacks: quince-4410}
     - user: and now
-      expect: {model_lacks: tangerine-7781}
+      expect: {model_lacks: [tangerine-7781, quince-4410]}
 
 questions and rewrites:
   files: {old.txt: "stale bread\n", new.txt: "fresh bread\n"}
