@@ -121,7 +121,8 @@ def _compare_folders(job: Comparison) -> None:
     needed = folders_above(new.paths())
     fresh = needed - folders_above(old.paths())
     outside_store = (f for f in fresh if not f"{f}/".startswith(f"{disk.scope.store}/"))
-    new.folders = (old.folders & needed) | set(filter(disk.is_folder, outside_store))
+    strayed = folders_above(p for p, (r, *_) in new.files.items() if r.owner in job.strays)
+    new.folders = (old.folders & needed) | (set(filter(disk.is_folder, outside_store)) - strayed)
     left = folders_above(p for p in old.paths() - set(new.files) if _is_reachable(job, p))
     # The folder of an adopted skill goes too, and comes back with its files.
     adopted = folders_above(p for p in new.originals if _is_reachable(job, p))

@@ -41,7 +41,9 @@ def user_value(
 
 
 def compare_config(job: Comparison, path: str, planned: Sequence[OwnedEntry]) -> None:
-    records = job.old.edits.get(path, [])
+    # What a "replace" took the place of is not known, so that one has to stay.
+    strayed = [entry for entry in planned if entry.owner in job.strays and entry.how != "replace"]
+    records = [*job.old.edits.get(path, []), *strayed]
     adopted = job.adoptions.entries.get(path, [])
     claims: list[Claim] = [
         *planned,

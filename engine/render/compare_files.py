@@ -35,7 +35,7 @@ def compare_wanted(job: Comparison, file: File, owners: Sequence[str]) -> None:
         if theirs and (adopted := _adopt(job, path, spot)):
             original = adopted
         elif same:
-            found = theirs and owner != RUNTIME and original is None
+            found = theirs and owner not in (RUNTIME, *job.strays) and original is None
         elif original and digest(spot.data) == original.hash:
             job.backups.keep_original(path, spot.data)  # a killed render had yet to replace it
         elif theirs:
@@ -89,8 +89,9 @@ def _is_right(spot: Spot, file: File) -> bool:
         return False
     if spot.data == file.content:
         return True
-    # Git's CRLF can stay, except in a script, where it breaks the first line.
-    return unix_lines(spot.data) == file.content and not file.content.startswith(b"#!")
+    # Git's CRLF can stay, except in a script, which it breaks.
+    is_script = file.content.startswith(b"#!") or file.path.endswith((".sh", ".bash", ".zsh"))
+    return unix_lines(spot.data) == file.content and not is_script
 
 
 def _is_recorded(job: Comparison, path: str, data: bytes) -> bool:
@@ -117,7 +118,7 @@ def _displace(
     reason = "It is in the way, and packs did not write it."
     if not (_is_recorded(job, path, data) or job.may_override(path, reason, data, file.content)):
         return original
-    if original or owner == RUNTIME:
+    if original or owner in (RUNTIME, *job.strays):
         job.backups.keep_edit(path, data)
         return original
     hashed = job.backups.keep_original(path, data, announce=True)

@@ -19,6 +19,7 @@ class Comparison:
         self.old = old
         self.new = Manifest()
         self.owners = owners  # what any other owner has is left alone
+        self.strays: set[str] = set()  # owners whose earlier render the manifest has lost
         self.adoptions = adoptions
         self.force = force
         self.report = Report(sorted(set(owners) - {RUNTIME}))

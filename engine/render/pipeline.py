@@ -21,6 +21,7 @@ from agentpacks.engine.render.disk import Disk
 from agentpacks.engine.render.manifest import RUNTIME, Manifest
 from agentpacks.engine.render.plan import Plan
 from agentpacks.engine.render.report import Report
+from agentpacks.engine.render.strays import stray_targets
 from agentpacks.engine.sharing.pins import Consent, Pins
 
 if TYPE_CHECKING:
@@ -97,8 +98,12 @@ def render_bundle(
         adoptions = find_adoptions(bundle.packs, names, disk)
         theirs = partial(user_value, disk, old, adoptions)
         plans = {target.name: target.plan(bundle, theirs) for target in targets}
+        job = Comparison(disk, old, {*plans, RUNTIME}, adoptions, force)
+        job.strays.update(stray_targets(bundle, plans, old))
         plans[RUNTIME] = _plan_runtime(bundle, installed, {*old.targets, *names})
-        report = _finish(Comparison(disk, old, plans, adoptions, force), plans, write)
+        report = _finish(job, plans, write)
+    for name in sorted(job.strays):
+        report.notes.append(f"{name}: The manifest lacked an earlier render, which is taken over.")
     report.notes[:0] = [note for t in targets for note in target_notes(bundle, t, plans[t.name])]
     report.notes[:0] = [f"{pack.source}: {note}" for pack in bundle.packs for note in pack.notes]
     return report

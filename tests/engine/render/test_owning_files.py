@@ -149,13 +149,16 @@ def test_a_hand_edit_stops_everything_until_forced(site, step):
 
 
 def test_line_end_conversion_is_no_edit(site):
-    target = FakeTarget({SKILL: "one\n", ".fake/run": "#!/bin/sh\n"}, [hook()])
+    target = FakeTarget(
+        {SKILL: "one\n", ".fake/run": "#!/bin/sh\n", ".fake/a.sh": "ls\n"}, [hook()]
+    )
     site.render(target)
     for name, (data, _) in site.snapshot().items():
         if data:
             site.write({name: data.replace(b"\n", b"\r\n")})
     assert not site.render(target).drift
     assert (site.read(SKILL), site.read(".fake/run")) == ("one\r\n", "#!/bin/sh\n")
+    assert site.read(".fake/a.sh") == "ls\n"
     site.uninstall()
     assert site.snapshot() == {}
 
