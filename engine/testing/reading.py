@@ -12,6 +12,7 @@ from agentpacks.engine.model.document import Place, read_yaml
 from agentpacks.engine.model.schema import TEXT, as_list
 from agentpacks.engine.model.validate import Report
 from agentpacks.engine.runtime.events import TOOL_INPUTS
+from agentpacks.engine.runtime.tooltable import split_mcp
 from agentpacks.engine.testing import schema
 from agentpacks.engine.testing.conversation import Call, Json, Reply, Result
 from agentpacks.engine.testing.scenario import Check, Scenario, Step, Subject
@@ -21,6 +22,7 @@ _ACTS_ALONE: tuple[str, ...] = ("agent", "files", "programs")
 _MODELS = ("reply", "parallel", "agent", *schema.TOOLS)
 # Keys that mean something only beside certain others.
 _COMPANIONS: Mapping[str, Iterable[str]] = {
+    **schema.BESIDE,
     "real": ("shell", "mcp"),
     "result": ("shell", "fetch", "mcp"),
     "input": tuple(schema.TOOLS),
@@ -137,7 +139,8 @@ class _Reader:
                 yield step
 
     def _call(self, tool: str, spec: Json, place: Place) -> Call:
-        value, extra = spec[tool], spec.get("input", {})
+        beside = {key: spec[key] for key in schema.BESIDE if key in spec}
+        value, extra = spec[tool], {**beside, **spec.get("input", {})}
         result = _result(spec["result"]) if "result" in spec else None
         if spec.get("real") and result:
             self._report.add(place.at("result"), "A `real` call has its own. Remove one of them.")
@@ -146,14 +149,24 @@ class _Reader:
         if tool == "agent":
             return Call(tool, {key: spec[key] for key in TOOL_INPUTS[tool] if key in spec})
         if tool == "mcp":
-            server, _, method = value.partition(".")
-            return Call(tool, extra, result, server, method)
+            within = value.get("input", {}) if isinstance(value, dict) else {}
+            return Call(tool, {**within, **extra}, result, *self._mcp_tool(value, place.at(tool)))
         given = {**(value if isinstance(value, dict) else {TOOL_INPUTS[tool][0]: value}), **extra}
         for key in given.keys() & {*TOOL_INPUTS[tool]} - {"todos"}:
             self._report.accepts(given[key], TEXT, place.at("input", key))
         if tool == "edit" and ("old" in given) != ("new" in given):
             self._report.add(place.at(tool), "Give both `old` and `new`, or neither.")
         return Call(tool, {"content": "text\n", **given} if tool == "write" else given, result)
+
+    def _mcp_tool(self, written: str | Json, place: Place) -> tuple[str, str]:
+        if isinstance(written, dict):
+            written = ".".join(written[key] for key in ("server", "tool", "name") if key in written)
+        server, method = (
+            split_mcp(written) if written.startswith("mcp__") else written.partition(".")[::2]
+        )
+        if not re.fullmatch(r"\S+ \S+", f"{server} {method}") and not self._report.covers(place):
+            self._report.add(place, f"{written!r} will not do. Write SERVER.TOOL or PACK.TOOL.")
+        return server, method
 
     def _files(self, spec: Json, place: Place) -> dict[str, str | None]:
         files = spec.get("files", {})
@@ -179,7 +192,7 @@ class _Reader:
             elif key in ("tools", "lacks_tools"):
                 expect[key] = self._tools(as_list(value), place.at(key))
             elif key == "files":
-                self._expected_files(value, place.at(key))
+                expect[key] = self._expected_files(value, place.at(key))
         if expect.keys() & {"status", "status_lacks"}:
             needs.add("status")
         return Check(_line(place), expect, frozenset(needs))
@@ -191,15 +204,20 @@ class _Reader:
                 self._report.unknown(place, "tool", name, known)
         return [*map(str, names)]
 
-    def _expected_files(self, files: Json, place: Place) -> None:
+    def _expected_files(self, written: Json | list[Any], place: Place) -> Json:
+        files = dict.fromkeys(map(str, written), True) if isinstance(written, list) else {**written}
         self._confine(files, place)
         for name, want in files.items():
             if isinstance(want, dict) and want.keys() == {"is"}:
                 self._report.accepts(want["is"], TEXT, place.at(name, "is"))
             elif isinstance(want, dict) and want.keys() == {"lacks"}:
                 self._texts(want["lacks"], place.at(name, "lacks"))
+            elif isinstance(want, dict) and want.keys() == {"contains"}:
+                self._texts(want["contains"], place.at(name, "contains"))
+                files[name] = want["contains"]
             elif not isinstance(want, bool | None):
                 self._texts(want, place.at(name))
+        return files
 
     def _texts(self, texts: Any, place: Place) -> None:
         if not self._report.accepts(texts, schema.TEXTS, place):
@@ -234,8 +252,11 @@ def _flat(steps: Iterable[Step]) -> list[Step]:
 
 
 def _result(written: Any) -> Result:
-    spec = written if isinstance(written, dict) else {"output": written}
-    return Result(str(spec.get("output", "")), spec.get("exit", int(spec.get("ok") is False)))
+    if not isinstance(written, dict):
+        written = {{bool: "ok", int: "exit"}.get(type(written), "output"): written}
+    output = "\n".join(str(written[key]) for key in schema.OUTPUTS if key in written)
+    exits = (written[key] for key in schema.EXITS if key in written)
+    return Result(output, next(exits, int(written.get("ok") is False)))
 
 
 def _programs(spec: Json) -> dict[str, Result]:

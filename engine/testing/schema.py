@@ -25,7 +25,14 @@ PATTERN = {"text": {**WORD, "empty": False}, "matches": FILLED, "times": COUNT}
 FILES = _named({**WORD, "nullable": True})
 
 _EXIT = {"type": "integer", "min": 0, "max": 255}
-RESULT = _any_of("string integer number dict", schema={"output": WORD, "exit": _EXIT, "ok": FLAG})
+OUTPUTS = ("output", "stdout", "stderr")
+EXITS = ("exit", "exit_code", "code")
+RESULT = _any_of(
+    "string integer number boolean dict",
+    min=0,
+    max=255,
+    schema={**dict.fromkeys(OUTPUTS, WORD), **dict.fromkeys(EXITS, _EXIT), "ok": FLAG},
+)
 PROGRAMS = {**_named(RESULT), "keysrules": {"regex": r"\w[\w.+-]*", "meta": "Use a bare name."}}
 _SIDE = _any_of("string dict", schema={"text": TEXT, "truncated": FLAG, "error": FILLED})
 
@@ -43,7 +50,7 @@ EXPECT = mapping(
     turn={"type": "string", "allowed": ("continues", "ends")},
     tools=NAMES,
     lacks_tools=NAMES,
-    files={"type": "dict", "empty": False},
+    files=_any_of("dict list", empty=False),
     state={"type": "dict", "empty": False},
     **dict.fromkeys(TEXT_KEYS, TEXTS),
 )
@@ -66,13 +73,25 @@ TOOLS: dict[str, Rules] = {
     "fetch": _tool("url"),
     "skill": _tool("name"),
     "todo": {"type": "list", "schema": mapping(text={**FILLED, "required": True}, status=_STATUS)},
-    "mcp": {"type": "string", "regex": r"[^.\s]+\.\S+", "meta": "Write SERVER.TOOL or PACK.TOOL."},
+    "mcp": _any_of(
+        "string dict",
+        empty=False,
+        schema={**dict.fromkeys(("server", "tool", "name"), FILLED), "input": {"type": "dict"}},
+    ),
+}
+# A tool's further inputs, which may also stand beside it in the step.
+BESIDE = {
+    "content": ("write",),
+    "old": ("edit",),
+    "new": ("edit",),
+    "path": ("grep", "glob"),
 }
 SWITCHES = ("compact", "resume", "end")
-_SWITCH = {"type": "boolean", "nullable": True}
+_SWITCH = _any_of("boolean dict", nullable=True, schema={})
 
 CALL: dict[str, Rules] = {
     **TOOLS,
+    **dict.fromkeys(BESIDE, TEXT),
     "input": {"type": "dict"},
     "result": RESULT,
     "real": FLAG,

@@ -63,6 +63,8 @@ def _play_on(stage: Stage, verdict: Verdict) -> set[str]:
         verdict.line = error.line if isinstance(error, Mismatch) else step.line
         verdict.message = f"{step.label}\n{error}"
         verdict.evidence = "\n".join(_evidence(stage, player))
+    for session in stage.sessions:  # a runtime writes its log after it has answered
+        session.close()
     verdict.errors = records.errors(stage)
     return player.limits
 

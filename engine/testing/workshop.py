@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import tempfile
 import threading
 import zlib
@@ -18,7 +19,7 @@ from agentpacks.engine.model.document import read_yaml, shown
 from agentpacks.engine.model.project import load_project
 from agentpacks.engine.model.schema import as_list
 from agentpacks.engine.model.scope import Scope
-from agentpacks.engine.model.types import Server
+from agentpacks.engine.model.types import Agent, Server
 from agentpacks.engine.model.validate import Report
 from agentpacks.engine.render import pipeline
 from agentpacks.engine.render.bundle import Bundle
@@ -70,7 +71,8 @@ class Workshop:
             stage.write(scenario.files)
             for program, result in scenario.programs.items():
                 stage.stub(program, result)
-            self._render(stage, _with_stub_servers(self._bundle(scenario), scenario, stage))
+            bundle = _with_stub_agents(self._bundle(scenario), scenario)
+            self._render(stage, _with_stub_servers(bundle, scenario, stage))
             if scenario.git:
                 _commit(stage)
             yield stage
@@ -162,6 +164,18 @@ def _blame(scenario: Scenario, problem: Problem) -> Problem:
     """What is wrong in the `packs.yaml` that we wrote came from the scenario."""
     keys = problem.key.removeprefix(f"packs.{scenario.pack}").split(".")
     return scenario.place.at(*filter(None, keys)).problem(problem.message)
+
+
+def _with_stub_agents(bundle: Bundle, scenario: Scenario) -> Bundle:
+    """Hosts have different subagents of their own, so one that no pack has is made up."""
+    named = {step.agent for step in scenario.steps if step.agent}
+    named |= {call.input["agent"] for call in scenario.calls if call.tool == "agent"}
+    stubs = [
+        Agent(name, scenario.pack, "Runs errands.", "Do as you are asked.")
+        for name in sorted(named - {agent.name for agent in bundle.agents})
+        if re.fullmatch(r"[\w-]+", name)
+    ]
+    return bundle._replace(agents=(*bundle.agents, *stubs))
 
 
 def _with_stub_servers(bundle: Bundle, scenario: Scenario, stage: Stage) -> Bundle:

@@ -10,7 +10,9 @@ export default {
       const reasons = await Promise.all(bridges.map((bridge) => bridge.sessions.get(properties.sessionID)?.stopping))
       await Promise.all(bridges.flatMap((bridge) => [...bridge.busy]))
       if (reasons.some(Boolean)) return
-      await client.tui.showToast({ body: { title: "settled", message: properties.sessionID, variant: "info" } })
+      const body = { title: "settled", message: properties.sessionID, variant: "info" }
+      // Under load the server may close an idle connection just as it is used again.
+      await client.tui.showToast({ body }).catch(() => client.tui.showToast({ body }))
     },
   }),
 }

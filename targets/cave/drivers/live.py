@@ -16,7 +16,9 @@ from agentpacks.targets.cave.wire.calls import KINDS
 
 def stand_in() -> str:
     """The folder of pi-coding-agent, which the host is a fork of, unless CAVE_BIN is set."""
-    return "" if os.environ.get("CAVE_BIN") else os.environ.get("PI_DIR", "")
+    named = "" if os.environ.get("CAVE_BIN") else os.environ.get("PI_DIR", "")
+    inside = os.path.join(named, "@mariozechner", "pi-coding-agent")  # it may name node_modules
+    return inside if named and os.path.isdir(inside) else named
 
 
 def program() -> list[str]:

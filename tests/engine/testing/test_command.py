@@ -202,3 +202,14 @@ def test_the_pytest_plugin_imports_nothing_else_of_ours():
     code = "import sys, agentpacks.engine.testing.pytest_plugin; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert len([name for name in loaded if "agentpacks" in name]) == 4
+
+
+@pytest.mark.parametrize("flags", [(), pytest.param(("--live",), marks=pytest.mark.live)])
+def test_a_subagent_that_no_pack_has_is_made_up(team, flags):
+    scenario = """
+        delegated:
+          steps:
+            - {user: hi, expect: {model_sees: Runs errands.}}
+            - {agent: helper, shell: stop, expect: {decision: deny}}
+    """
+    play(team, scenario, "-t", "claude-hooks", *flags)

@@ -51,6 +51,9 @@ def with_step(step):
         ("{shell: ls, result: {exit: 256}}", "max: 255"),
         ("edit: {path: a, old: b}", "Give both `old` and `new`"),
         ("mcp: search", "Write SERVER.TOOL"),
+        ("mcp: {tool: search}", "Write SERVER.TOOL"),
+        ("{shell: ls, content: x}", "It does nothing beside `shell`"),
+        ("{write: a, expect: {files: [../a]}}", "Name a file of the project"),
         ("files: {../a: x}", "Name a file of the project"),
         ("files: {~/../../a: x}", "Name a file of the project"),
         ("programs: {../bin/git: x}", "Use a bare name"),
@@ -94,7 +97,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     ("step", "result"),
     [
         ("shell: ls", Result("", 0)),
-        ("{shell: ls, result: 3}", Result("3", 0)),
+        ("{shell: ls, result: 3}", Result("", 3)),
         ("{shell: ls, result: {ok: false}}", Result("", 1)),
         ("{shell: ls, result: {output: x, exit: 2}}", Result("x", 2)),
         ("{shell: ls, real: true}", None),
@@ -152,3 +155,25 @@ def test_any_file_is_read_or_refused(tmp_path_factory, scenario, step, expect):
 def test_a_text_is_either_absent_or_present(word, text):
     assert bool([*texts.present(word, text)]) == (word in text) != bool([*texts.absent(word, text)])
     assert not [*texts.absent({"text": word, "times": text.count(word)}, text)]
+
+
+@pytest.mark.parametrize(
+    ("spelling", "usual"),
+    [
+        ("shell: a, result: {exit_code: 2, stdout: x}", "shell: a, result: {exit: 2, output: x}"),
+        ("shell: a, result: {code: 2, stderr: x}", "shell: a, result: {exit: 2, output: x}"),
+        ("shell: a, result: false", "shell: a, result: {exit: 1}"),
+        ("write: a, content: x", "write: {path: a, content: x}"),
+        ("edit: a, old: x, new: z", "edit: {path: a, old: x, new: z}"),
+        ("grep: x, path: src", "grep: {pattern: x, path: src}"),
+        ("mcp: {server: db, tool: q, input: {sql: x}}", "mcp: db.q, input: {sql: x}"),
+        ("mcp: {name: mcp__db__q}", "mcp: db.q"),
+        ("compact: {}", "compact: true"),
+        ("write: a, expect: {files: [a]}", "write: a, expect: {files: {a: true}}"),
+        ("write: a, expect: {files: {a: {contains: x}}}", "write: a, expect: {files: {a: x}}"),
+    ],
+)
+def test_other_spellings_mean_the_same(tmp_path, spelling, usual):
+    steps = [read(tmp_path, with_step(f"{{{text}}}"))[0].steps[1] for text in (spelling, usual)]
+    first, second = ((step.kind, step.call, step.checks) for step in steps)
+    assert first == second

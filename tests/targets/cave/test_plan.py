@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from agentpacks.targets.cave.drivers import live
 from agentpacks.targets.cave.plugin import Cave
 from support.cave import pack_files, render
 
@@ -134,3 +135,12 @@ def test_doctor_reads_the_hosts_version(project):
     render(project, COMMANDS)
     version = diagnose(project)[0]
     assert version.level == "ok" and version.text.endswith("0.65.2")
+
+
+def test_the_stand_in_is_found_in_node_modules_too(tmp_path, monkeypatch):
+    package = tmp_path / "@mariozechner" / "pi-coding-agent"
+    package.mkdir(parents=True)
+    monkeypatch.delenv("CAVE_BIN", raising=False)
+    for named in (tmp_path, package):
+        monkeypatch.setenv("PI_DIR", str(named))
+        assert live.stand_in() == str(package)
