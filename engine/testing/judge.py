@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -195,8 +196,7 @@ class Witness:
             return False
         if self._was_asked(use):
             return self.step.answer
-        reason = self._ruling(use).get("reason")
-        return not (reason and reason[:40] in use.output)
+        return not _quotes(use.output, self._ruling(use).get("reason") or "")
 
     def _left_a_trace(self, use: Use) -> bool:
         path = use.call.input.get("path", "")
@@ -227,3 +227,9 @@ def _plain(value: Any) -> Any:
 def _differs(wanted: Any, actual: Any) -> Iterator[str]:
     if wanted != actual or isinstance(wanted, bool) != isinstance(actual, bool):
         yield f"expected {wanted!r}, got {actual!r}"
+
+
+def _quotes(output: str, reason: str) -> bool:
+    """A host may give the model the reason inside JSON."""
+    forms = (reason[:40], json.dumps(reason[:40], ensure_ascii=False)[1:-1])
+    return bool(reason) and any(form in output for form in forms)
