@@ -131,6 +131,8 @@ def main():
                 call = {"id": "big", "tool": "shell", "input": {"command": "pytest -v"}}
                 took = child.send("after", **call, output=output, metadata={"exit": 0})
                 print(f"A {size} MB tool result: {took:.0f} ms")
+    # In a home of its own, since a turn's end would also file the 100,000 events above.
+    with tempfile.TemporaryDirectory() as scratch:
         for size in (5, 50):
             first, later = transcript_ms(scratch, size)
             print(f"A {size} MB transcript: {first:.0f} ms to end a turn, {later:.0f} ms the next")
