@@ -71,6 +71,8 @@ def _read(source: Source, prefix: str) -> list[Foreign]:
         raise InputError(f"There is no folder {path}.")
     if (source.path / "pack.yaml").exists():
         raise InputError(f"{path} is a pack already. Run `packs add {path}`.")
+    if not source.scope.user:
+        source.respect_gitignore()
     packs = earlier.local_packs(source.scope)
     source.imported = earlier.adoptions(packs, source.scope)
     if not (found := source.read()):

@@ -23,6 +23,7 @@ from agentpacks.engine.render.compare_configs import user_value
 from agentpacks.engine.render.disk import WINDOWS_FORBIDS, Disk
 from agentpacks.engine.render.jsonc import Document
 from agentpacks.engine.render.manifest import Manifest, digest
+from agentpacks.engine.runtime.calls import git
 from agentpacks.engine.runtime.secrets import is_secret_file
 
 
@@ -91,10 +92,21 @@ class Source:
         self.follows_links = False
         self.imported = Adoptions()  # what the packs of an earlier import stand in for
         self._rendered = cache(Manifest.read)
+        self._ignored: set[Path] = set()
 
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
+
+    def respect_gitignore(self) -> None:
+        """What the user keeps out of git stays out of a pack. A wholly ignored folder is meant."""
+        listing = (str(self.path), "ls-files", "-z", "--others", "--exclude-standard")
+        if git(*listing, "--cached"):
+            names = (git(*listing, "--ignored", "--directory") or "").split("\0")
+            self._ignored = {self.path / name for name in names if name}
+
+    def is_ignored(self, path: Path) -> bool:
+        return bool(self._ignored) and not self._ignored.isdisjoint((path, *path.parents))
 
     def holds(self, path: Path) -> bool:
         return path.resolve().is_relative_to(self.top)
@@ -119,6 +131,8 @@ class Source:
             self.note(f"Left out: {shown(path)} leads out of the folder.")
         elif _is_private(path.resolve().name):
             self.note(f"Left out: {shown(path)} may be private.")
+        elif self.is_ignored(path):
+            self.note(f"Left out: {shown(path)} is ignored by git.")
         else:
             return read_text(path)
         return None
@@ -171,7 +185,11 @@ class Tree(PackFolder):
             path = self._prefix + name
             if _is_private(name) or (os.path.islink(path) and _is_private(os.path.realpath(path))):
                 self.withhold(name, "may be private")
-            elif not self.source.is_ours(self.given / name, self._rendered_by):
+            elif self.source.is_ours(self.given / name, self._rendered_by):
+                continue
+            elif self.source.is_ignored(self.given / name):
+                self.withhold(name, "is ignored by git")
+            else:
                 yield name
 
     def withhold(self, name: str, why: str) -> None:
