@@ -189,7 +189,10 @@ def _compares(value: Any, how: str, operand: Any, view: View) -> bool:
     if value is None:
         return False
     if how == "matches":
-        return _regex(operand).search(as_text(value)) is not None
+        # A long line would otherwise be searched again for each of its paths.
+        if (search := (operand, as_text(value))) not in view.searched:
+            view.searched[search] = _regex(operand).search(search[1]) is not None
+        return view.searched[search]
     if isinstance(operand, str):
         operand = view.fill(operand)
     if how == "has":

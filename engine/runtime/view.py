@@ -33,6 +33,7 @@ class View:
         self.paths = case.event.paths  # once a rule has fired, those that matched
         self.args: Mapping[str, Any] = {}
         self.unproven = ""  # a command whose exit status the line hides
+        self.searched: dict[tuple[str, str], bool] = {}  # by expression and text
         self.counted: dict[str, bool] = {}  # a limit counts an event once, not each subject
 
     def fill(self, text: str) -> str:
