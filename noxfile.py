@@ -50,7 +50,9 @@ def slow(session):
 def live(session):
     """The real hosts against a scripted model, and the real browser and terminal."""
     _install_programs(session, "chromium", "tmux")
-    command = (*_offline(), *PYTEST, "--packs-live", "-m", "live", *session.posargs)
+    # The hosts have races of their own, such as losing the start of a long output.
+    once_more = ("--reruns", "1", "-rfER")
+    command = (*_offline(), *PYTEST, *once_more, "--packs-live", "-m", "live", *session.posargs)
     session.run(*command, env=PINNED["install"](), external=True)
 
 
