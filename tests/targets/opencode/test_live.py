@@ -13,6 +13,7 @@ from agentpacks.engine.runtime.events import Event
 from agentpacks.engine.testing.conversation import Call, Native, Reply
 from agentpacks.targets.opencode.server import environment
 from support.opencode import TEAM, pack_files, real_shell, recorded, render, shell, stage_for
+from support.project import Project
 
 pytestmark = [pytest.mark.live, pytest.mark.parametrize("version", [1, 2])]
 
@@ -421,3 +422,27 @@ def test_the_run_command_refuses_questions_and_says_what_is_undone(project, vers
         (use,) = stage.model.uses
         assert use.ran is None and "DEPLOY" in (asked.stderr if version == 1 else use.output)
     assert {event["prompt"] for event in recorded(project.root, "prompt")} == {'say "hi"'}
+
+
+def test_render_use_and_uninstall_leave_what_the_host_alone_would(tmp_path, version):
+    """1.x itself edits `opencode.jsonc` and adds a `.gitignore`, so compare with a bare run."""
+    theirs = {
+        "opencode.jsonc": b'{\r\n  // mine\r\n  "snapshot": false,\r\n}\r\n',
+        ".opencode/skills/mine/SKILL.md": "---\nname: mine\ndescription: My own skill\n---\nDo.\n",
+        ".opencode/plugins/mine.ts": 'export default { id: "mine", server: async () => ({}), setup() {} }\n',
+    }
+
+    def files_after_a_turn(rendered):
+        project = Project(tmp_path / str(rendered)).write(theirs | pack_files(TEAM))
+        if rendered:
+            render(project, {})
+        with stage_for(project.root, version) as stage:
+            assert "My own skill" in stage.say("go", shell("git push -f"))[0].text
+            assert (stage.model.uses[0].ran is None) == rendered
+        if rendered:
+            assert project.packs("uninstall").code == 0
+            (project / "events.jsonl").unlink()  # the test pack's own record
+        files = (path for path in project.root.rglob("*") if path.is_file())
+        return {path.relative_to(project.root): path.read_bytes() for path in files}
+
+    assert files_after_a_turn(rendered=True) == files_after_a_turn(rendered=False)
