@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from agentpacks.engine.errors import PacksError
-from agentpacks.engine.model.document import read_yaml
+from agentpacks.engine.model.project import read_config
 from agentpacks.engine.model.scope import Scope
+from agentpacks.engine.model.validate import Report
 
 INTERVAL = 0.25
 _SKIPPED = {".git", ".packs", ".venv", "__pycache__", "node_modules"}
@@ -37,11 +38,11 @@ class Watcher:
     def _local_packs(self) -> list[Path]:
         """From packs.yaml alone: a pack that fails to load needs watching most."""
         try:
-            sources = read_yaml(self._scope.config_file)[0]["packs"].values()
-            paths = [source["path"] for source in sources if source and "path" in source]
-            return [self._scope.folder / os.path.expanduser(path) for path in paths]
-        except (PacksError, OSError, LookupError, TypeError, AttributeError):
+            config, _ = read_config(self._scope, Report())
+        except (PacksError, OSError):
             return []
+        paths = [source["path"] for source in config.get("packs", {}).values() if "path" in source]
+        return [self._scope.folder / os.path.expanduser(path) for path in paths]
 
     def _look(self) -> Stamps:
         paths = [str(self._scope.config_file), str(self._scope.folder / "packs.lock")]
