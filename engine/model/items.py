@@ -13,7 +13,7 @@ from agentpacks.engine.model.document import Place
 from agentpacks.engine.model.folder import PackFolder
 from agentpacks.engine.model.templates import Templates
 from agentpacks.engine.model.types import Content
-from agentpacks.engine.model.validate import Report
+from agentpacks.engine.model.validate import EMPTY, Report
 
 KINDS = ("skills", "commands", "agents")
 PACK_DIR = "${pack.dir}"
@@ -119,7 +119,7 @@ class Finder:
         text = self._templates.read(file) if self._templates else self._folder.text(file)
         fields, body, repaired = frontmatter.parse(text, shown)
         if not text.strip():
-            self._report.notes.append(Problem("It is empty. Fill it in, or remove it.", shown, 1))
+            self._report.notes.append(Problem(EMPTY, shown, 1))
         if repaired:
             note = "The front matter is not valid YAML, and was read key by key. Quote its text."
             self._report.notes.append(Problem(note, shown, 1))

@@ -193,11 +193,12 @@ class When:
     def _check_test(self, name: str, test: Any, place: Place) -> None:
         if isinstance(test, list):
             self._report.add(place, "A list inside a list matches nothing. Flatten it.")
-        elif not isinstance(test, dict):
+            return
+        if not isinstance(test, dict):
             self._names.check_text(test, self._events, place)
             self._names.check_value(name, test, place)
             return
-        for how, operand in test.items() if isinstance(test, dict) else ():
+        for how, operand in test.items():
             if how not in COMPARISONS:
                 self._report.unknown(place.at(how), "comparison", how, COMPARISONS)
             elif how == "matches":

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentpacks.engine import plugins
-from agentpacks.engine.errors import InputError, PacksError, some, suggest
+from agentpacks.engine.errors import InputError, PacksError, some
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.render import backups, gitignore
 from agentpacks.engine.render.adoption import Adoptions, find_adoptions
@@ -116,8 +116,7 @@ def uninstall(
     with _holding(scope) as old:
         installed = _installed(old, ())
         for name in set(names) - old.targets:
-            if name not in (known := plugins.targets()):
-                raise InputError(f"Unknown target {name!r}. {suggest(name, known)}")
+            plugins.target(name)  # refuses an unknown one
         going = old.targets & set(names) if names else old.targets
         staying = old.targets - going
         plans = _plan_what_stays(scope, installed, staying) if going and staying else {}
