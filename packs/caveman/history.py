@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 
+from agentpacks.engine.runtime.state import open_private
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -20,7 +22,7 @@ def append(row: dict[str, Any]) -> None:
     os.makedirs(os.path.dirname(location()), mode=0o700, exist_ok=True)
     line = json.dumps({"format": FORMAT, **row}, separators=(",", ":")).encode() + b"\n"
     # One unbuffered append, so that sessions cannot interleave.
-    with open(location(), "ab+", 0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with open(location(), "ab+", 0, opener=open_private) as file:
         if file.tell():
             file.seek(-1, os.SEEK_END)
             line = line if file.read(1) == b"\n" else b"\n" + line

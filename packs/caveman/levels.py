@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 
+from agentpacks.engine.runtime import quickjson
 from agentpacks.engine.runtime.places import config_home
 
 TYPE_CHECKING = False
@@ -37,7 +37,7 @@ def _settings(cwd: str, faults: list[str]) -> Iterator[tuple[str, object]]:
     for path in filter(os.path.isfile, _config_files(cwd)):
         try:
             with open(path, "rb") as file:
-                config = json.loads(file.read(MAX_CONFIG_BYTES))
+                config = quickjson.loads(file.read(MAX_CONFIG_BYTES))
         except (OSError, ValueError, RecursionError) as error:
             faults.append(f"{path}: {error}")
             continue

@@ -45,8 +45,7 @@ def command(args: str, ctx: Context) -> str:
         )
     with ctx.state:
         level = _resolve(request, ctx.state["level"], ctx)
-        for name, value in _settle(level).items():
-            ctx.state[name] = value
+        ctx.state.update(_settle(level))
     return f"Caveman: {level}."
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from agentpacks.engine.runtime.lazy import re
 
 from .levels import OFF, level_named
 

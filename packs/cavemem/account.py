@@ -32,7 +32,7 @@ def recall(event: Event, ctx: Context) -> None:
     """Worked out once and kept in the session's state, so that the prompt cache holds."""
     if ctx.state["recalled"]:
         return
-    settings, project = Settings(), project_of(ctx.cwd or ctx.root)
+    settings, project = Settings(), project_of(ctx.cwd)
     account, quoted, notes = "", set[int](), ""
     if "auto-memory" not in ctx.host.provides:
         notes = Privacy(settings, (), (ctx.root,)).clean(auto_memory.index(project))

@@ -28,7 +28,7 @@ def record(event: Event, ctx: Context) -> None:
     settings = Settings()
     if ctx.dry_run or not settings.capture:
         return
-    privacy = Privacy(settings, ctx.options["exclude"], (ctx.root, ctx.cwd or ctx.root))
+    privacy = Privacy(settings, ctx.options["exclude"], (ctx.root, ctx.cwd))
     fields = _fields(event, ctx, privacy)
     try:
         if fields:
@@ -40,8 +40,7 @@ def record(event: Event, ctx: Context) -> None:
 
 
 def place(ctx: Context) -> dict[str, Any]:
-    cwd = ctx.cwd or ctx.root
-    where = {"project": project_of(cwd), "cwd": cwd, "session": ctx.session}
+    where = {"project": project_of(ctx.cwd), "cwd": ctx.cwd, "session": ctx.session}
     return {**where, "ide": ctx.host.name, "ts": now()}
 
 

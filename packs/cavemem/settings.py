@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from agentpacks.engine.runtime.api import Failed
+from agentpacks.engine.runtime.state import open_private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,5 +64,5 @@ def make_private_folder(path: str) -> None:
 def create_private_file(path: str, data: bytes = b"") -> None:
     """Raises FileExistsError if it is there already."""
     make_private_folder(os.path.dirname(path))
-    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with open(path, "xb", opener=open_private) as file:
         file.write(data)

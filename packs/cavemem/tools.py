@@ -98,4 +98,4 @@ def save(args: Row, ctx: Context) -> list[Row] | str:
 
 def scope(args: Row, ctx: Context) -> str | None:
     """This project, or None for all of them."""
-    return None if args.get("all_projects") else project_of(ctx.cwd or ctx.root)
+    return None if args.get("all_projects") else project_of(ctx.cwd)

@@ -32,7 +32,7 @@ _PATIENCE = 30
 
 
 def status(args: Row, ctx: Context) -> Row | str:
-    settings, project = Settings(), project_of(ctx.cwd or ctx.root)
+    settings, project = Settings(), project_of(ctx.cwd)
     totals = (
         "SELECT count(*) AS sessions, ifnull(sum(size), 0) AS observations,"
         " max(active_at) AS last_captured FROM sessions WHERE key BETWEEN ? AND ?"
@@ -123,8 +123,9 @@ def prune(args: Row, ctx: Context) -> Row | str:
     chosen = f"kind != 'fact' AND session IN (SELECT key FROM sessions WHERE {sessions})"
     with opened(settings, write=not args.get("dry_run"), seconds=_PATIENCE) as store:
         values = *store.sessions_of(scope(args, ctx)), now() - args["days"] * _DAY
-        removed = store.value(f"SELECT count(*) FROM observations WHERE {chosen}", *values)
-        if not args.get("dry_run"):
+        if args.get("dry_run"):
+            removed = store.value(f"SELECT count(*) FROM observations WHERE {chosen}", *values)
+        else:
             with store.writing():
                 removed = store.remove(chosen, *values)
                 store.remove_empty(sessions, *values)
@@ -192,7 +193,7 @@ def sync(args: Row, ctx: Context) -> Row | str:
 
 
 def report(args: Row, ctx: Context) -> str:
-    settings, project = Settings(), project_of(ctx.cwd or ctx.root)
+    settings, project = Settings(), project_of(ctx.cwd)
     with opened(settings) as store:
         html = page.render(store, project)
         if not (name := args.get("file")):

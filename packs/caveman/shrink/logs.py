@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import time
 
+from agentpacks.engine.runtime.state import open_private
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agentpacks.engine.runtime.api import Context, Event
@@ -21,9 +23,8 @@ def save(path: str, text: str, ctx: Context) -> None:
 
     # Apple's logs print a lone `<private>`, which must not hide the rest of the log.
     hide = redact if "</private>" in text.lower() else mask
-    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     expire(ctx.event, ctx)
-    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with open(path, "xb", opener=open_private) as file:
         file.write(hide(text, environment_values(ctx.root)).encode("utf-8", "replace"))
 
 
