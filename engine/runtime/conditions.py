@@ -6,7 +6,7 @@ import os
 
 from agentpacks.engine.runtime import places
 from agentpacks.engine.runtime.globs import Globs, below
-from agentpacks.engine.runtime.lazy import cache, re
+from agentpacks.engine.runtime.lazy import cache, compiled
 from agentpacks.engine.runtime.references import as_text
 from agentpacks.engine.runtime.subjects import ANY_PATH
 
@@ -180,18 +180,13 @@ def _passes(value: Any, test: Any, view: View) -> bool:
     return bool(value == test and isinstance(value, bool) == isinstance(test, bool))
 
 
-@cache  # `re` itself forgets all but the last 512
-def _regex(text: str) -> re.Pattern[str]:
-    return re.compile(text)
-
-
 def _compares(value: Any, how: str, operand: Any, view: View) -> bool:
     if value is None:
         return False
     if how == "matches":
         # A long line would otherwise be searched again for each of its paths.
         if (search := (operand, as_text(value))) not in view.searched:
-            view.searched[search] = _regex(operand).search(search[1]) is not None
+            view.searched[search] = compiled(operand).search(search[1]) is not None
         return view.searched[search]
     if isinstance(operand, str):
         operand = view.fill(operand)

@@ -35,4 +35,9 @@ else:
             return vars(instance).setdefault(self._function.__name__, self._function(instance))
 
 
-__all__ = ["cache", "cached_property", "re"]
+@cache  # `re` itself forgets all but the last 512
+def compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)
+
+
+__all__ = ["cache", "cached_property", "compiled", "re"]

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 
 from agentpacks.engine.runtime.globs import Globs
+from agentpacks.engine.runtime.lazy import cache, re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,14 +39,12 @@ SECRET_FILES: tuple[str, ...] = (
     "!.env.test",
     *(f"!*.{ending}" for ending in _HARMLESS.split()),
 )
-_secret_files: list[Globs] = []
+_globs = cache(Globs)
 
 
 def is_secret_file(path: str) -> bool:
     """By name alone, in any letter case, with either kind of slash."""
-    if not _secret_files:
-        _secret_files.append(Globs(SECRET_FILES))
-    return _secret_files[0].match(path.replace("\\", "/").lower())
+    return _globs(SECRET_FILES).match(path.replace("\\", "/").lower())
 
 
 def environment_values(*folders: str) -> list[str]:
@@ -115,8 +114,6 @@ def without_private(text: str) -> str:
 
 
 def _compiled(pattern: str) -> Pattern[str]:
-    import re
-
     return re.compile(pattern, re.ASCII)  # `re` keeps what it has compiled
 
 

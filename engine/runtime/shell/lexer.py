@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agentpacks.engine.runtime.lazy import cache, re
+from agentpacks.engine.runtime.lazy import compiled, re
 from agentpacks.engine.runtime.shell.tree import (
     OTHER,
     OUTPUT,
@@ -34,11 +34,6 @@ _QUOTED = r'(?:[^"\\$`]+|\\[^"\\$`\r\n])+'
 _DOCUMENT = r"(?:[^\\$`]+|\\[^\\$`\r\n])+"
 _ENCLOSED = r"[^(){}'\"\\$`]+"
 _NAME = r"[A-Za-z_]\w*|[\d@*#?$!-]"
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)
 
 
 class Lexer:
@@ -78,7 +73,7 @@ class Lexer:
 
     def _any_token(self) -> tuple[int, int, int]:
         """The next token's kind, start and end. A word that is not plain has only a start."""
-        found = _compiled(_TOKEN).match(self.text, self.at)
+        found = compiled(_TOKEN).match(self.text, self.at)
         assert found
         kind = found.lastindex or 0
         return kind, found.start(kind) if kind else found.end(), found.end()
@@ -105,7 +100,7 @@ class Lexer:
         return None
 
     def _take(self, pattern: str) -> str:
-        found = _compiled(pattern).match(self.text, self.at)
+        found = compiled(pattern).match(self.text, self.at)
         if not found:
             return ""
         self.at = found.end()
