@@ -8,6 +8,7 @@ from typing import Any
 
 from agentpacks.engine.importing.conditions import shell_condition, wildcard
 from agentpacks.engine.model.natives import USUAL_TOOLS
+from agentpacks.engine.runtime.tooltable import split_mcp
 from agentpacks.targets.claude.hookscript import listed_names
 
 When = dict[str, Any]
@@ -36,9 +37,9 @@ def condition(rule: str, is_user: bool = False) -> When | None:
         return None
     name, given = parts[1], (parts[2] or "*").strip()
     if name.startswith("mcp__"):
-        server, _, method = name.removeprefix("mcp__").partition("__")
-        named = {"event.server": server, "event.method": method or "*"}
-        return {"tool": "mcp", **{k: wildcard(v) for k, v in named.items() if v != "*"}}
+        server, method = split_mcp(name)
+        fields = {"event.server": server, "event.method": method or "*"}
+        return {"tool": "mcp", **{k: wildcard(v) for k, v in fields.items() if v != "*"}}
     tool = USUAL_TOOLS.get(name.lower())
     if not tool or name in _NARROW:
         named = {"event.name": {"matches": f"(?i)^{name.replace('*', '.*')}$"}}

@@ -21,12 +21,12 @@ def add(pack: Foreign, configs: Mapping[str, Any], file: Path, env: Mapping[str,
         where = f"the server {name} of {shown(file)}"
         if server is None:
             pack.tree.source.note(f"Left out: {where}. Packs have stdio and HTTP servers only.")
-        elif pack.host and (rest := sorted(config.keys() - _CARRIED)):
+        elif (rest := sorted(config.keys() - _CARRIED)) and pack.host:
             pack.tree.source.note(f"Left where it is: {where}, since it needs {', '.join(rest)}.")
         else:
             pack.add("mcp", name, map_text(server, _from_root))
             carried.append(name)
-            if rest := sorted(config.keys() - _CARRIED):
+            if rest:
                 pack.tree.source.note(f"Left out: {', '.join(rest)} of {where}.")
     return carried
 
