@@ -11,6 +11,7 @@ from agentpacks.engine.errors import InputError, suggest
 from agentpacks.engine.model import schema
 from agentpacks.engine.model.document import decode, parse_yaml, read_yaml
 from agentpacks.engine.model.validate import Report
+from agentpacks.engine.runtime.arguments import typed_command
 from agentpacks.engine.runtime.case import Case
 from agentpacks.engine.runtime.core import Runtime
 from agentpacks.engine.runtime.events import EVENTS, TOOL_INPUTS, Event
@@ -32,9 +33,8 @@ EVENT = {
 
 def event_for(kind: str, text: str, path: str | None) -> Event:
     if kind == "prompt":
-        name, *args = text.strip()[1:].split(None, 1) or [""]
-        typed = {"name": name, "args": "".join(args)} if text.strip().startswith("/") else {}
-        return Event("prompt", prompt=text, **typed)
+        name, args = typed_command(text)
+        return Event("prompt", prompt=text, name=name, args=args)
     if path is not None and kind in ("write", "edit"):
         given = {"path": path, "content" if kind == "write" else "new": text}
         return Event("tool.before", tool=kind, name=kind, input=given, added=text)
