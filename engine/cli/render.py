@@ -74,17 +74,9 @@ def run_and_show(
     elif args.dry_run:
         _show_diff(report)
     else:
-        show(report, verbs=verbs)
+        print(_summary(report, verbs))
+        _show_notes(report)
     return int(report.drift if check else bool(report.conflicts))
-
-
-def show(report: Report, as_json: bool = False, verbs: dict[str, str] = DONE) -> None:
-    """What a finished render or uninstall did."""
-    if as_json:
-        print_json(_as_data(report, written=True))
-        return
-    print(_summary(report, verbs))
-    _show_notes(report)
 
 
 def _summary(report: Report, verbs: dict[str, str]) -> str:
