@@ -34,8 +34,9 @@ def run(args: argparse.Namespace) -> int:
     out = Scope((args.out or bundle.scope.root / "dist" / target.name).resolve())
     if out.config_file.exists() or out.root == bundle.scope.root:
         raise InputError(f"{out.root} is a project. Give --out a folder of its own.")
-    out.root.mkdir(parents=True, exist_ok=True)
     write = not args.dry_run
+    if write:
+        out.root.mkdir(parents=True, exist_ok=True)
     code = run_and_show(lambda: pipeline.export(out, target, plan, args.force, write), args)
     if write and not (code or args.json):
         print(f"The plugin {name} is in {out.root}.")

@@ -27,6 +27,9 @@ STAGING = "staging"
 @contextmanager
 def locked(scope: Scope) -> Iterator[None]:
     """One render at a time. The lock is on the root folder itself, so it leaves no file."""
+    if not scope.root.exists():  # as for a dry run of a first export
+        yield
+        return
     if sys.platform == "win32":  # which cannot open a folder
         lock_file = os.path.join(places.project_state(str(scope.root)), "render.lock")
         descriptor = state.open_private(lock_file, os.O_RDWR)

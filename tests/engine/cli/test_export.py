@@ -21,3 +21,9 @@ def test_an_export_is_updated_in_place_and_keeps_the_users_files(project):
 def test_what_cannot_be_exported_is_refused(project, words):
     assert project.team(PACK).packs("export", *words).code == 2
     assert not (project / ".packs").exists()
+
+
+def test_a_dry_run_makes_no_folder(project):
+    ran = project.team(PACK).packs("export", "--target", "claude", "--dry-run")
+    assert ran.code == 0 and "ship.md" in ran.out
+    assert not (project / "dist").exists()
