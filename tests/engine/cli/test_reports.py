@@ -97,3 +97,9 @@ def test_explain_says_that_a_hook_was_not_asked(project):
     project.team("rules: {r: {on: tool.before, when: {runs: rm}, hook: exit 2}}")
     assert "may decide otherwise" in project.packs("explain", "shell", "rm x").out
     assert "may decide otherwise" not in project.packs("explain", "shell", "ls").out
+
+
+@pytest.mark.parametrize(("prompt", "decision"), [("/ship now", "deny"), ("/etc/hosts?", "allow")])
+def test_explain_tells_a_command_from_a_path(project, prompt, decision):
+    project.team("rules: {r: {on: prompt, when: {event.name: {matches: .}}, deny: No.}}")
+    assert project.packs("explain", "prompt", prompt, "--json").json["decision"] == decision
