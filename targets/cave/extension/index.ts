@@ -211,7 +211,8 @@ function bindInstructions(api, packs) {
 function bindTools(api, packs) {
   const held = new Map() // by call: context from before it, which goes out with its result
   const saved = new Map() // by call: the file with all its output, which a result may not name
-  const kind = (name) => packs.config.kinds[name] ?? (name.startsWith("mcp__") ? "mcp" : "other")
+  const kind = (name) =>
+    Object.hasOwn(packs.config.kinds, name) ? packs.config.kinds[name] : name.startsWith("mcp__") ? "mcp" : "other"
   const isWatched = (event) => packs.config.watches[event.type].includes(kind(event.toolName))
   const describe = ({ toolCallId, toolName, input }) => ({ id: toolCallId, name: toolName, input, ...packs.bridged.get(toolName) })
 

@@ -139,12 +139,12 @@ export class Bridge {
   /** Whether an agent's tool list has this tool. A final `*` matches the rest of a name. */
   offers(agent, tool) {
     const names = Object.hasOwn(this.settings.agents, agent) ? this.settings.agents[agent] : ["*"]
-    if (names.includes("*_*") && !(tool in this.settings.kinds)) return true
+    if (names.includes("*_*") && !Object.hasOwn(this.settings.kinds, tool)) return true
     return names.some((name) => (name.endsWith("*") ? tool.startsWith(name.slice(0, -1)) : name === tool))
   }
 
   kinds(tool) {
-    return tool in this.settings.kinds ? [this.settings.kinds[tool]] : ["mcp", "other"]
+    return Object.hasOwn(this.settings.kinds, tool) ? [this.settings.kinds[tool]] : ["mcp", "other"]
   }
 
   /** Whether a rule on this event could match this tool. */
@@ -154,7 +154,7 @@ export class Bridge {
   }
 
   async describe(tool) {
-    if (tool in this.settings.kinds) return { tool }
+    if (Object.hasOwn(this.settings.kinds, tool)) return { tool }
     const packs = [this, ...this.neighbours].flatMap((other) =>
       Object.values(other.settings.tools).map(({ pack }) => pack),
     )
