@@ -12,10 +12,13 @@ from agentpacks.engine.runtime.events import Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
+    from agentpacks.engine.runtime.privacy import Privacy
+    from agentpacks.engine.runtime.shell import Command
     from agentpacks.engine.runtime.state import PackState
+    from agentpacks.engine.runtime.subjects import Subjects
 
 __all__ = ["BadInput", "Context", "Event", "Failed", "Host", "ModelError", "NoModel", "Prompt"]
 
@@ -63,6 +66,7 @@ class Context:
         *,
         root: str,
         event: Event,
+        subjects: Subjects,
         options: Mapping[str, Any],
         state: PackState,
         host: Host,
@@ -72,6 +76,8 @@ class Context:
         instructions: Callable[[], dict[str, str]],
         model: Callable[[str, int], str] | None,
         private_dir: str,
+        privacy: Privacy,
+        is_on: Callable[[str], bool],
         dry_run: bool,
     ) -> None:
         self.root = root  # the project's absolute path
@@ -84,8 +90,21 @@ class Context:
         self.run = run  # the shell words that `{{ run }}` stands for
         self.folder = folder  # the pack's Python and `files`
         self.instructions = instructions  # () -> this pack's instructions now in force, by name
+        self.privacy = privacy  # what must not be stored, and erasing what was
+        self.is_on = is_on  # (name) -> whether this rule of the pack's is switched on
         self.dry_run = dry_run  # true under `packs explain`: leave the disk alone
         self._data, self._model, self._private_dir = data, model, private_dir
+        self._subjects = subjects
+
+    @property
+    def commands(self) -> Sequence[Command]:
+        """The simple commands of the event's shell line, which is scanned once for all packs."""
+        return self._subjects.commands
+
+    @property
+    def touched(self) -> list[tuple[str, str]]:
+        """Each path that the call names, from the root, with its access if that is certain."""
+        return list(dict.fromkeys((s.named, s.access) for s in self._subjects.paths if s.named))
 
     @property
     def data(self) -> Mapping[str, Any]:

@@ -7,6 +7,7 @@ import os
 from agentpacks.engine.runtime import calls, places, references
 from agentpacks.engine.runtime.api import Context, Failed
 from agentpacks.engine.runtime.globs import below
+from agentpacks.engine.runtime.privacy import Privacy
 from agentpacks.engine.runtime.state import PackState, Values
 from agentpacks.engine.runtime.subjects import Subject
 
@@ -142,6 +143,7 @@ class View:
         return Context(
             root=self.root,
             event=self.matched_event(),
+            subjects=case.subjects,
             options=case.program.packs[pack]["options"],
             state=PackState(Values(case.store.fork(), case.values.declared, agent_id), pack),
             host=runtime.host,
@@ -150,7 +152,11 @@ class View:
             data=lambda: case.program.tables(pack),
             instructions=lambda: runtime.instructions_of(pack, case.given),
             model=runtime.channel.model,
-            private_dir=os.path.join(places.state_home(), "private", pack),
+            private_dir=places.pack_home(pack),
+            privacy=Privacy(case, pack),
+            is_on=lambda name: any(
+                rule["id"] == f"{pack}.{name}" and case.allows(rule) for rule in case.program.rules
+            ),
             dry_run=runtime.dry_run,
         )
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from agentpacks.engine.runtime.shell import scan
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agentpacks.engine.runtime.api import Context, Event
@@ -23,7 +21,7 @@ ACTIVE_OPTIONS = {
 
 
 def plain_commands(event: Event, ctx: Context) -> dict[str, str] | None:
-    commands = scan(event.command)
+    commands = ctx.commands
     objection = next(filter(None, map(_objection, commands)), "")
     # An assignment that stands alone is no command, yet this one changes what every name means.
     if event.command.count("PATH") > sum(" ".join(c.argv).count("PATH") for c in commands):

@@ -45,9 +45,7 @@ class Results:
         self._ctx, self._deadline = ctx, time.monotonic() + SECONDS
         self._verdicts: dict[tuple[str, bool], bool] = {}
         if event.tool == "shell":
-            from agentpacks.engine.runtime.shell import scan
-
-            commands = scan(event.command)
+            commands = ctx.commands
             named = [path for c in commands for path, access in c.files if access == "read"]
             folders = [str(folder) for command in commands for folder in command.folders]
             folders += (f for command in commands for f in command.arguments.values("-C"))

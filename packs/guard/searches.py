@@ -5,8 +5,6 @@ from __future__ import annotations
 import os
 import re
 
-from agentpacks.engine.runtime.shell import scan
-
 from .names import absolute, is_heavy, is_secret
 
 TYPE_CHECKING = False
@@ -41,11 +39,10 @@ class TooManyFiles(Exception):
 
 
 def ask_if_unmaskable(event: Event, ctx: Context) -> dict[str, str] | None:
-    commands = scan(event.command)
-    for command in filter(_prints_lines, commands):
+    for command in filter(_prints_lines, ctx.commands):
         obstacle = _obstacle(command, event)
         masks_failures = "failed-output" in ctx.host.provides
-        if not (obstacle or masks_failures) and _may_fail(command, commands, ctx):
+        if not (obstacle or masks_failures) and _may_fail(command, ctx):
             obstacle = _MAY_FAIL
         if not obstacle:
             continue
@@ -108,13 +105,13 @@ def _keeps_lines(command: Command) -> bool:
     return arguments.program in ("head", "sort", "wc", "less", "more")
 
 
-def _may_fail(search: Command, commands: list[Command], ctx: Context) -> bool:
+def _may_fail(search: Command, ctx: Context) -> bool:
     """Whether the line can exit non-zero after the search has printed something."""
-    last = commands[-1]
+    last = ctx.commands[-1]
     if last.program in ("true", "echo") and last.proves_failure:  # after `;` or `||`
         return False
     if last in search.piped_to:
-        return any("pipefail" in command.words for command in commands)
+        return any("pipefail" in command.words for command in ctx.commands)
     if last is not search or any(wrapper.name == "timeout" for wrapper in search.wrappers):
         return True
     # grep goes on after a file that it cannot open, and fails at the end.

@@ -6,7 +6,7 @@ import os
 from fnmatch import fnmatchcase
 
 from agentpacks.engine.runtime.api import Context, Event
-from agentpacks.engine.runtime.shell import Command, scan
+from agentpacks.engine.runtime.shell import Command
 
 from ..spec import file
 from . import checks
@@ -17,7 +17,7 @@ class Call:
 
     def __init__(self, event: Event, ctx: Context, check: list[list[str]] | None = None) -> None:
         self.event, self._ctx = event, ctx
-        self.commands = scan(event.command) if event.command else []
+        self.commands = ctx.commands
         self.of_check = [c for c in self.commands if self._is_part(c, check or [])]
         ran = checks.signature(self.of_check, event.cwd)
         self.runs_check = bool(check) and all(step in ran for step in check or ())

@@ -6,11 +6,11 @@ import os
 from functools import cache
 
 from agentpacks.engine.runtime.api import Context
-from agentpacks.engine.runtime.shell import Command, Pattern, scan
+from agentpacks.engine.runtime.shell import Command, Pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
 _pattern = cache(Pattern)
 
@@ -30,9 +30,8 @@ def _is_idle(command: Command, ctx: Context) -> bool:
     return idle or not (command.words or command.hidden)
 
 
-def fault(line: str, ctx: Context) -> str:
+def fault(line: str, commands: Sequence[Command], ctx: Context) -> str:
     """Why this line could never be a check. Empty if it could."""
-    commands = scan(line)
     if all(_is_idle(command, ctx) for command in commands):
         return f"`{line}` tests nothing, so it cannot be a check. Name the command that runs tests."
     if not all(command.proves_success for command in commands):
@@ -40,13 +39,13 @@ def fault(line: str, ctx: Context) -> str:
     return ""
 
 
-def is_usual(line: str, ctx: Context) -> bool:
+def is_usual(commands: Sequence[Command], ctx: Context) -> bool:
     """Whether it is plainly a run of tests, which needs nobody's word for it."""
-    steps = _steps(scan(line))
+    steps = _steps(commands)
     return bool(steps) and all(is_runner(step, ctx) and not _settings(step) for step in steps)
 
 
-def signature(commands: list[Command], cwd: str) -> list[list[str]]:
+def signature(commands: Sequence[Command], cwd: str) -> list[list[str]]:
     """What runs and where, without what changes nothing: quoting, redirections, `time`."""
     return [
         [
@@ -58,7 +57,7 @@ def signature(commands: list[Command], cwd: str) -> list[list[str]]:
     ]
 
 
-def _steps(commands: list[Command]) -> list[Command]:
+def _steps(commands: Sequence[Command]) -> list[Command]:
     return [command for command in commands if command.program != "cd"]
 
 

@@ -95,12 +95,13 @@ def _how_to_finish(task: str, ledger: Ledger, ctx: Context) -> str:
 def _judge_starting(call: Call, ledger: Ledger, ctx: Context) -> Actions:
     questions = []
     for task, line in _starts(call):
-        if fault := checks.fault(line, ctx):
+        commands = scan(line)
+        if fault := checks.fault(line, commands, ctx):
             return {"deny": fault}
-        signature, former = checks.signature(scan(line), ctx.root), ledger.check(task)
+        signature, former = checks.signature(commands, ctx.root), ledger.check(task)
         if former and former["signature"] != signature:
             questions.append(f"Change the check of {task} from `{former['line']}` to `{line}`?")
-        elif not checks.is_usual(line, ctx) and not ledger.has_seen(signature):
+        elif not checks.is_usual(commands, ctx) and not ledger.has_seen(signature):
             questions.append(f"Is {task} done when `{line}` passes? It is no known test runner.")
     if ctx.state["build"] == "plan" and (call.edits_code or _starts(call)):
         questions.insert(0, "The build's plan has not been approved yet. Go ahead?")
@@ -114,10 +115,10 @@ def _starts(call: Call) -> list[tuple[str, str]]:
 
 def _adopt_check(event: Event, ledger: Ledger, ctx: Context) -> Actions:
     """A task that was begun without `start` is held to the first tests that are run for it."""
-    line = event.command
-    if not ledger.task or not checks.is_usual(line, ctx) or checks.fault(line, ctx):
+    line, commands = event.command, ctx.commands
+    if not ledger.task or not checks.is_usual(commands, ctx) or checks.fault(line, commands, ctx):
         return {}
-    ledger.set_check(line, checks.signature(scan(line), event.cwd))
+    ledger.set_check(line, checks.signature(commands, event.cwd))
     return {"notify": f"{ledger.task} is done when `{line}` passes."}
 
 

@@ -6,11 +6,11 @@ import re
 from functools import cache
 
 from agentpacks.engine.runtime.api import BadInput
-from agentpacks.engine.runtime.shell import Pattern, scan
+from agentpacks.engine.runtime.shell import Pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Mapping
+    from collections.abc import Callable, Iterator, Mapping, Sequence
     from typing import Any
 
     from agentpacks.engine.runtime.shell import Command
@@ -42,9 +42,8 @@ class Noise:
         self.match = re.compile("|".join(starts + noise) or "(?!)", re.MULTILINE).match
 
 
-def noise_of(line: str, filters: Mapping[str, Any]) -> Noise | None:
+def noise_of(commands: Sequence[Command], filters: Mapping[str, Any]) -> Noise | None:
     """None if the line prints content, which must stay whole."""
-    commands = scan(line)
     names = [name for command in commands for name in _matching(command, filters)]
     if any(filters[name].get("whole") for name in names) or any(map(_prints_a_file, commands)):
         return None

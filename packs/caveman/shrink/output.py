@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from agentpacks.engine.runtime.shell import scan
+
 from . import logs
 from .filters import check, noise_of
 from .lines import without_noise
@@ -23,7 +25,7 @@ MAX_FROM_FILE = 30_000  # characters; past this, the host's own cut serves the m
 def after_shell(event: Event, ctx: Context) -> dict[str, Any] | None:
     if event.ok is False and "failed-output" not in ctx.host.provides:
         return None
-    noise = noise_of(event.command, ctx.data["filters"])
+    noise = noise_of(ctx.commands, ctx.data["filters"])
     full = _full_output(event) if noise else None
     if not noise or not full:
         return None
@@ -37,7 +39,7 @@ def after_shell(event: Event, ctx: Context) -> dict[str, Any] | None:
 
 def shrink(args: dict[str, Any], ctx: Context) -> str:
     text: str = args.get("text") or ""
-    noise = noise_of(args["command"], ctx.data["filters"])
+    noise = noise_of(scan(args["command"]), ctx.data["filters"])
     return (noise and _shrunk(text, noise, len(text), False, ctx)) or text
 
 

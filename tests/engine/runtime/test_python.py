@@ -2,6 +2,7 @@
 
 import pytest
 
+from agentpacks.engine.runtime import shell
 from support.session import Session
 
 RULE = """
@@ -63,3 +64,21 @@ def test_an_absent_argument_takes_the_functions_default_and_a_sole_one_may_be_ba
     )
     assert project.packs("run", "team", "where").out == "here\n"
     assert project.packs("run", "team", "where", "src").out == "src\n"
+
+
+def test_every_function_gets_the_commands_and_paths_of_one_scan(project, monkeypatch):
+    rules = """
+        rules:
+          a: {on: tool.before, when: {runs: cat}, call: hooks.a}
+          b: {on: tool.before, call: hooks.b}
+    """
+    hooks = """
+        def a(event, ctx): return {"context": " ".join(c.program for c in ctx.commands)}
+        def b(event, ctx): return {"context": f"{len(ctx.commands)} {ctx.touched}"}
+    """
+    session, scan, scanned = Session(project.team(rules, hooks=hooks)), shell.scan, []
+    monkeypatch.setattr(shell, "scan", lambda *given: scanned.append(given) or scan(*given))
+    said = session.shell("cd src && sudo cat a > b").context
+    assert said == ["cd cat", "2 [('src/b', 'edit'), ('src/a', 'read')]"]
+    assert len(scanned) == 1
+    assert session.touch("read", "a").context == ["0 [('a', 'read')]"]

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from agentpacks.engine.runtime.api import BadInput, Event, Host
+from agentpacks.engine.runtime.shell import scan
 from agentpacks.packs.caveman.shrink import logs, output
 from support.caveman import LOGS, context, error_lines, recorded
 
@@ -24,6 +25,7 @@ def shrunk(command, text, ctx):
 
 def after_shell(ctx, text, **fields):
     event = Event("tool.after", tool="shell", input={"command": "pytest -v"}, output=text, **fields)
+    ctx.commands = scan(event.command)
     actions = output.after_shell(event, ctx)
     return actions and actions["rewrite"]["output"]
 
