@@ -7,6 +7,7 @@ import os
 import time
 
 from agentpacks.engine.runtime.api import BadInput, Context, Failed
+from agentpacks.engine.runtime.drafts import Draft
 
 from . import excerpts, repository
 from .spec import addresses, editing, file
@@ -74,9 +75,11 @@ def status(args: Args, ctx: Context) -> str:
 
 def start(args: Args, ctx: Context) -> str:
     """The session learns the check from the line that ran this; see the gate."""
+    from agentpacks.engine.runtime.shell import scan
+
     from .gate import checks
 
-    if fault := checks.fault(args["check"], ctx):
+    if fault := checks.fault(args["check"], scan(args["check"]), ctx):
         raise BadInput(fault)
     return status({"task": args["task"], "status": IN_PROGRESS}, ctx)
 
@@ -141,9 +144,8 @@ def init(args: Args, ctx: Context) -> str:
     if ctx.dry_run:
         return f"Would write {path}."
     os.makedirs(folder, exist_ok=True)
-    with open(draft := f"{path}.{os.getpid()}", "x", encoding="utf-8", newline="") as target:
-        target.write(reference(args, ctx))
-    os.replace(draft, path)  # a link in its place is replaced, not followed
+    with Draft(path) as target:
+        target.write(reference(args, ctx).encode())
     return f"Wrote {path}. Next: /ck:spec <idea>, or /ck:spec from-code."
 
 

@@ -7,6 +7,7 @@ import os
 import time
 
 from agentpacks.engine.runtime import places, secrets
+from agentpacks.engine.runtime.drafts import Draft
 
 from ..files import names_in
 from .git import Worktree
@@ -79,9 +80,8 @@ def _own_file(ctx: Context) -> str:
 
 def _write(path: str, text: str) -> None:
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-    with open(path + ".new", "w", encoding="utf-8", errors="replace") as file:
-        file.write(text)
-    os.replace(path + ".new", path)
+    with Draft(path) as file:
+        file.write(text.encode(errors="replace"))
 
 
 def _brief(text: str, limit: int) -> str:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 
+from agentpacks.engine.runtime import fences
+
 BOM = "\ufeff"
-_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
+_FENCE = re.compile(r"\s*" + fences.OPENING)
 
 
 class Line:
@@ -29,14 +31,14 @@ def read_lines(text: str) -> list[Line]:
     block: list[Line] = []  # one that never closes stays plain text, and so hides nothing
     fence = ""
     for line in lines:
-        mark = _FENCE.match(line.text)
         if not block:
+            mark = _FENCE.match(line.text)
             fence = mark[1] if mark else ""
             if fence or (line.text.lstrip().startswith("<!--") and "-->" not in line.raw):
                 block.append(line)
             continue
         block.append(line)
-        if fence and mark and mark[1].startswith(fence) and mark.end() == len(line.text):
+        if fence and fences.closes(fence, line.text.lstrip()):
             block[0].text = line.text = ""
             for inner in block:
                 inner.fenced = True

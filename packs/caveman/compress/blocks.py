@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from agentpacks.engine.runtime import fences
+
 FRONT, CODE, HEADING, ITEM, ROW, PARAGRAPH = (
     "front matter",
     "code block",
@@ -17,7 +19,7 @@ FRONT, CODE, HEADING, ITEM, ROW, PARAGRAPH = (
 _QUOTE = re.compile(r"(?: {0,3}> ?)+")
 _MARKER = r"([-*+•]|\d{1,9}[.)]|\\item)"
 _ITEM = re.compile(rf" *{_MARKER}(?: +|$)(\[[ xX]\](?= |$))?")
-_FENCE = re.compile(rf" *(?:{_MARKER} +)?(`{{3,}}(?=[^`]*$)|~{{3,}})")
+_FENCE = re.compile(rf" *(?:{_MARKER} +)?{fences.OPENING}")
 _HEADING = re.compile(r" {0,3}#{1,6}(?: |$)|={1,6} \S|\\(?:part|chapter|(?:sub)*section)\b")
 _RULE = re.compile(r" {0,3}(?:([-=~^*_+#])\1{2,}|([-*_])(?: +\2){2,}|==?) *$")
 _TABLE_RULE = re.compile(r"\|? *:?-+:? *(?:\| *:?-+:? *)*\|?$")
@@ -130,12 +132,10 @@ class _Parser:
         """Where the code that a marker opens on this line ends; 0 if none does."""
         rest = range(start + 1, len(self.lines))
         if fence := _FENCE.match(self.lines[start]):
-            lines = ((at, self.lines[at].lstrip()) for at in rest)
             ends = (
                 at
-                for at, line in lines
-                if line.startswith(fence[2])
-                and not line.strip(fence[2][0])
+                for at in rest
+                if fences.closes(fence[2], self.lines[at].lstrip())
                 and _indent(self.lines[at]) < fence.start(2) + 4
             )
         elif opening := _VERBATIM.match(self.lines[start]):

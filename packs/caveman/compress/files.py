@@ -6,13 +6,15 @@ import json
 import os
 import re
 import stat
-import tempfile
 from collections import Counter
 from contextlib import suppress
+from typing import IO
 
 from agentpacks.engine.runtime.api import BadInput, Context, Failed
+from agentpacks.engine.runtime.drafts import Draft
 from agentpacks.engine.runtime.places import file_name
 from agentpacks.engine.runtime.secrets import is_secret_file
+from agentpacks.engine.runtime.state import open_private
 
 from .blocks import FRONT, PARAGRAPH, clean, parse
 
@@ -72,30 +74,30 @@ class ProseFile:
     def replace(self, candidate: str) -> int:
         """Backs the file up and replaces it, or does neither. Returns the new size."""
         original, data = self.saved.encode(), self._as_saved(candidate).encode()
-        made: list[str] = []
+        needless_backup = False
         try:
             mode = stat.S_IMODE(os.stat(self.path).st_mode)
             os.makedirs(os.path.dirname(self.backup), mode=0o700, exist_ok=True)
-            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-            descriptor = os.open(self.backup, flags, 0o600)
-            made.append(self.backup)
-            _write(descriptor, self.backup, original, mode)
-            descriptor, draft = tempfile.mkstemp(dir=os.path.dirname(self.path), prefix=".caveman-")
-            made.append(draft)
-            _write(descriptor, draft, data, mode)
-            if read_text(self.backup, self.backup) != self.saved:
-                raise Failed(f"The backup did not read back as written. {self.name} is unchanged.")
-            if read_text(self.path, self.name) != self.saved:
-                raise Failed(f"{self.name} was edited meanwhile, and is left as it now is.")
-            os.replace(draft, self.path)
-            made.clear()
+            with open(self.backup, "xb", opener=open_private) as backup:
+                needless_backup = True
+                _write(backup, original, mode)
+            with Draft(self.path, 0o600) as draft:
+                _write(draft, data, mode)
+                self._check_both()
+            needless_backup = False
         except OSError as error:
             raise Failed(f"{self.name} is unchanged: {error}.") from None
         finally:
-            for path in made:
+            if needless_backup:
                 with suppress(OSError):
-                    os.remove(path)
+                    os.remove(self.backup)
         return len(data)
+
+    def _check_both(self) -> None:
+        if read_text(self.backup, self.backup) != self.saved:
+            raise Failed(f"The backup did not read back as written. {self.name} is unchanged.")
+        if read_text(self.path, self.name) != self.saved:
+            raise Failed(f"{self.name} was edited meanwhile, and is left as it now is.")
 
     def _as_saved(self, candidate: str) -> str:
         """With the original's mark and line ends. A line that was kept keeps its own end."""
@@ -113,12 +115,11 @@ class ProseFile:
             raise BadInput(f"{self.name} {objection}. Nothing was changed.")
 
 
-def _write(descriptor: int, path: str, data: bytes, mode: int) -> None:
-    with open(descriptor, "wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(descriptor)
-    os.chmod(path, mode)
+def _write(file: IO[bytes], data: bytes, mode: int) -> None:
+    file.write(data)
+    file.flush()
+    os.fsync(file.fileno())
+    os.chmod(file.name, mode)
 
 
 def _name_objection(path: str) -> str:
