@@ -179,6 +179,7 @@ PACK: dict[str, Rules] = {
             default=ANYTHING,
             allowed={"type": "list", "empty": False},
             hidden=FLAG,
+            forgettable=FLAG,
         )
     ),
     **SECTIONS,

@@ -80,6 +80,9 @@ def _state(pack: Pack, report: Report) -> Iterator[tuple[str, dict[str, Any]]]:
         if state["default"] not in spec.get("allowed", [state["default"]]):
             place = pack.place.at("state", name, "default")
             report.unknown(place, "value", state["default"], map(str, spec["allowed"]))
+        if state.get("forgettable") and state["scope"] != "session":
+            place = pack.place.at("state", name, "forgettable")
+            report.add(place, "Only a session's state can be forgotten. Remove this or `scope`.")
         yield name, state
     for name, workflow in pack.spec.get("workflows", {}).items():
         yield name, workflows.state_of(workflow)

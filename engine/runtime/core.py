@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from agentpacks.engine.runtime import log, places, secrets, state
+from agentpacks.engine.runtime import log, places, state
 from agentpacks.engine.runtime.api import Host
 from agentpacks.engine.runtime.case import Case
 from agentpacks.engine.runtime.channel import Channel
@@ -134,8 +134,8 @@ class Runtime:
             return
         self._announced.add(session)
 
-    def memo(self, session: str) -> state.Memo:
-        return state.Memo(self.open_store(session))
+    def memo(self, session: str, forgettable: bool = False) -> state.Memo:
+        return state.Memo(self.open_store(session), forgettable)
 
     def root_for(self, cwd: str) -> str:
         if self.program.scope == "project":
@@ -143,6 +143,11 @@ class Runtime:
         return places.project_root(cwd or os.getcwd())
 
     def open_store(self, session: str, root: str = "") -> state.Store:
+        files = self.state_files(session, root)
+        return state.Store(files, self._scratch if self.dry_run else {}, self.dry_run)
+
+    def state_files(self, session: str, root: str) -> dict[str, str]:
+        """By the scope of the state that each holds."""
         scope, paths = self.program.scope, {}
         if scope == "export":  # several may be installed
             scope += "-" + "+".join(self.program.packs)
@@ -150,7 +155,7 @@ class Runtime:
             paths["session"] = state.session_file(session, scope)
         if root:
             paths["project"] = os.path.join(places.project_state(root), f"{scope}-state.json")
-        return state.Store(paths, self._scratch if self.dry_run else {}, self.dry_run)
+        return paths
 
     def choices(self, root: str) -> Choices:
         files = Choices.files(self.program, root)
@@ -164,8 +169,7 @@ class Runtime:
             try:
                 work()
             except Exception as fault:
-                text = secrets.redact(f"The rule {name} failed: {cause_of(fault)}"[:5000])
-                log.record_error(case.root, text)
+                text = log.record_fault(case, f"The rule {name} failed: {cause_of(fault)}")
                 with self.open_store(case.event.session) as store:
                     store.section("reports", write=True).setdefault(name, text)
 

@@ -6,26 +6,28 @@ import os
 import time
 
 from agentpacks.engine.runtime import places, quickjson, secrets
+from agentpacks.engine.runtime.privacy import Privacy
 from agentpacks.engine.runtime.state import open_private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Container, Iterable
     from typing import Any
 
     from agentpacks.engine.runtime.case import Case
 
+FILE = "log.jsonl"
 MAX_BYTES = 2_000_000  # then it becomes the one older file that is kept
 MAX_TEXT = 300
 
 
 def path_for(root: str) -> str:
-    return os.path.join(places.project_state(root), "log.jsonl")
+    return os.path.join(places.project_state(root), FILE)
 
 
 def record(case: Case) -> None:
     event, outcome, about = case.event, case.outcome, _about(case)
-    withheld = [event.prompt, event.added, event.output, event.command * (about != event.command)]
+    withheld = _withheld(case, about)
     entry = {
         "time": round(time.time(), 3),
         "host": case.runtime.host.name,
@@ -44,11 +46,56 @@ def record(case: Case) -> None:
         ],
         "errors": [_safe(f"{what} failed: {cause}", withheld) for what, cause in case.errors],
     }
-    append(case.root, entry)
+    append(case.root, _storable(case, entry))
+
+
+def record_fault(case: Case, text: str) -> str:
+    """For work that failed after its event was answered. Gives the text as it may be stored."""
+    entry = {**_error(text, _withheld(case, _about(case))), "session": case.event.session}
+    append(case.root, entry := _storable(case, entry))
+    return str(entry["errors"][0])
 
 
 def record_error(root: str, text: str) -> None:
-    append(root, {"time": round(time.time(), 3), "on": "error", "errors": [_safe(text)]})
+    append(root, _error(text))
+
+
+def forget(sessions: Container[str]) -> None:
+    """In place and at the same length, so that no line that is being added is lost."""
+    for path in places.stored(f"projects/*/{FILE}*"):
+        with open(path, "r+b") as file:
+            lines, end = file.readlines(), 0
+            for line in lines:
+                start, end = end, end + len(line)
+                entries = parse([line])
+                # A line that was cut short may be any session's. The last may be unfinished.
+                if line[-1:] == b"\n" and all(e.get("session") in sessions for e in entries):
+                    kept = "".join(quickjson.dumps(_without_text(entry)) for entry in entries)
+                    file.seek(start)
+                    file.write(kept.encode().ljust(len(line) - 1))
+
+
+def _error(text: str, withheld: Iterable[str] = ()) -> dict[str, Any]:
+    return {"time": round(time.time(), 3), "on": "error", "errors": [_safe(text, withheld)]}
+
+
+def _storable(case: Case, entry: dict[str, Any]) -> dict[str, Any]:
+    return _without_text(entry) if Privacy(case).covers_event() else entry
+
+
+def _without_text(entry: dict[str, Any]) -> dict[str, Any]:
+    """What the rules did, and nothing that could quote the event. It is never any longer."""
+    kept = {key: "" if key in ("about", "reason") else value for key, value in entry.items()}
+    kept["errors"] = ["".join(error.partition(" failed")[:2]) for error in entry["errors"]]
+    if entry["errors"] and "rules" in entry:  # a rule that failed has the cause as its `why`
+        kept["rules"] = [{**r, "why": ""} if "why" in r else r for r in entry["rules"]]
+    return kept
+
+
+def _withheld(case: Case, about: str) -> list[str]:
+    event = case.event
+    texts = [event.prompt, event.args, event.added, event.output, event.reply]
+    return texts if about == event.command else [*texts, event.command]
 
 
 def _about(case: Case) -> str:

@@ -42,6 +42,17 @@ def project_state(root: str) -> str:
     return os.path.join(state_home(), "projects", file_name(os.path.basename(root), root))
 
 
+def pack_home(pack: str) -> str:
+    return os.path.join(state_home(), "private", pack)
+
+
+def stored(pattern: str) -> list[str]:
+    """The files in the state folder that match a wildcard."""
+    import glob
+
+    return glob.glob(os.path.join(glob.escape(state_home()), *pattern.split("/")))
+
+
 def stamp(path: str) -> tuple[int, int] | None:
     """Changes when the file does."""
     try:

@@ -11,12 +11,13 @@ from agentpacks.engine.runtime import places, quickjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Iterable, Iterator, Mapping
     from typing import Any
 
 FORMAT = 1
 KEEP_DAYS = 30
 LOCK_SECONDS = 4
+FORGETTABLE = "forgettable"  # the section of a session's document that `forget` empties
 
 if sys.platform == "win32":
     import msvcrt
@@ -187,11 +188,11 @@ class Store:
 class Memo:
     """A wire's own notes on a session, locked for the length of a `with` block."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, forgettable: bool) -> None:
+        self._store, self._section = store, FORGETTABLE if forgettable else "wire"
 
     def __enter__(self) -> dict[str, Any]:
-        return self._store.section("wire", write=True)
+        return self._store.section(self._section, write=True)
 
     def __exit__(self, *_: object) -> None:
         try:
@@ -228,7 +229,8 @@ class Values:
     def _section(self, spec: Mapping[str, Any], write: bool) -> dict[str, Any]:
         if spec["scope"] == "agent":
             return self.store.section(f"agent:{self._agent_id}", write=write)
-        return self.store.section("values", spec["scope"], write)
+        name = FORGETTABLE if spec.get("forgettable") else "values"
+        return self.store.section(name, spec["scope"], write)
 
 
 class PackState:
@@ -272,9 +274,7 @@ class PackState:
 
     def in_every_session(self) -> Iterator[PackState]:
         """This pack's state in each stored session, of any project, as for erasing a value."""
-        import glob
-
-        for path in glob.glob(os.path.join(glob.escape(places.state_home()), "sessions", "*.json")):
+        for path in places.stored("sessions/*.json"):
             store = self._values.store.of_session(path)
             yield PackState(Values(store, self._values.declared, ""), self._pack)
 
@@ -305,6 +305,16 @@ class PackState:
         raise KeyError(f"{name!r} is not declared under `state` in the pack {self._pack}")
 
 
+def forget(sessions: Iterable[str]) -> None:
+    """Empty the forgettable section of these sessions, in every scope. Guards keep their state."""
+    labels = {session_file(session, "").rpartition("-")[0] for session in sessions}
+    for path in places.stored("sessions/*.json"):
+        if path.rpartition("-")[0] in labels:
+            with Store({"session": path}, {}) as store:
+                for name in filter(store.section, (FORGETTABLE, "reports")):
+                    store.section(name, write=True).clear()
+
+
 def expire() -> None:
     """Remove old sessions and logs, looking at most once a day."""
     home, now = places.state_home(), time.time()
@@ -313,12 +323,9 @@ def expire() -> None:
         return
     os.close(open_private(stamp, os.O_WRONLY))
     os.utime(stamp)
-    import glob
-
-    for pattern in ("sessions/*", "projects/*/log.jsonl*"):
-        for path in glob.glob(os.path.join(glob.escape(home), pattern)):
-            try:
-                if now - os.path.getmtime(path) > KEEP_DAYS * 86400:
-                    os.remove(path)
-            except FileNotFoundError:  # another process is sweeping too
-                pass
+    for path in (*places.stored("sessions/*"), *places.stored("projects/*/log.jsonl*")):
+        try:
+            if now - os.path.getmtime(path) > KEEP_DAYS * 86400:
+                os.remove(path)
+        except FileNotFoundError:  # another process is sweeping too
+            pass

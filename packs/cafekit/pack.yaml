@@ -47,8 +47,8 @@ state:
   stamps: {description: The specs' files as the turn found them., default: {}, hidden: true}
   refusals: {description: How often this turn was refused its end., default: 0, hidden: true}
   running: {description: "The subagents at work, as name and run.", default: [], hidden: true}
-  results: {description: The last subagents' replies., default: [], hidden: true}
-  todos: {default: [], hidden: true}
+  results: {description: The last subagents' replies., default: [], hidden: true, forgettable: true}
+  todos: {default: [], hidden: true, forgettable: true}
   git: {description: The status line's cache., scope: project, default: {}, hidden: true}
 
 instructions:

@@ -35,7 +35,7 @@ def recall(event: Event, ctx: Context) -> None:
     settings, project = Settings(), project_of(ctx.cwd)
     account, quoted, notes = "", set[int](), ""
     if "auto-memory" not in ctx.host.provides:
-        notes = Privacy(settings, (), (ctx.root,)).clean(auto_memory.index(project))
+        notes = Privacy(settings, (ctx.root,)).clean(auto_memory.index(project))
     try:
         with opened(settings, seconds=0.3, take_in=not ctx.dry_run) as store:
             account, quoted = write(store, project, ctx.session)

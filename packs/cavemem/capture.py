@@ -6,7 +6,7 @@ import os
 import time
 
 from agentpacks.engine.runtime.api import Failed
-from agentpacks.engine.runtime.subjects import ANY_PATH, Subjects
+from agentpacks.engine.runtime.hidden import HiddenFiles
 
 from . import inbox
 from .privacy import Privacy, prints_environment
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from agentpacks.engine.runtime.api import Context, Event
 
 PART, WHOLE = 500, 4000
+_OWN_CALLS = ("run cavemem", "run.py cavemem", 'run.py" cavemem', ".cavemem/")
 _KINDS = {"prompt": "user_prompt", "turn.end": "turn_summary", "agent.end": "agent_reply"}
 
 
@@ -28,8 +29,7 @@ def record(event: Event, ctx: Context) -> None:
     settings = Settings()
     if ctx.dry_run or not settings.capture:
         return
-    privacy = Privacy(settings, ctx.options["exclude"], (ctx.root, ctx.cwd))
-    fields = _fields(event, ctx, privacy)
+    fields = _fields(event, ctx, settings)
     try:
         if fields:
             inbox.leave(settings.inbox, {**place(ctx), **fields})
@@ -37,6 +37,21 @@ def record(event: Event, ctx: Context) -> None:
             _flush(settings)
     except OSError:
         pass  # `doctor` names the cause; the session goes on
+
+
+def keep_out(event: Event, ctx: Context) -> None:
+    """What the user keeps from memory, the log and other packs must not store either."""
+    try:
+        settings = Settings()
+    except Failed:  # `record` reports it
+        ctx.privacy.keep_out(everything=True)
+        return
+    paused = not (settings.capture and ctx.is_on("capture"))
+    ctx.privacy.keep_out(paused, _excluded(settings, ctx), _OWN_CALLS)
+
+
+def _excluded(settings: Settings, ctx: Context) -> list[str]:
+    return [*settings.excluded, *ctx.options["exclude"]]
 
 
 def place(ctx: Context) -> dict[str, Any]:
@@ -75,26 +90,29 @@ def _flush(settings: Settings) -> None:
     inbox.remove(inbox.waiting(settings.inbox)[: -inbox.MOST_WAITING])
 
 
-def _fields(event: Event, ctx: Context, privacy: Privacy) -> dict[str, Any] | None:
+def _fields(event: Event, ctx: Context, settings: Settings) -> dict[str, Any] | None:
     if event.on == "session.end":
         return {"ended_at": now()}
     metadata = {"agent": event.agent} if event.agent else {}
+    privacy = Privacy(settings, (ctx.root, ctx.cwd))
     if event.on == "tool.after":
-        return _tool_use(event, ctx, privacy, metadata)
+        return _tool_use(event, ctx, privacy, _excluded(settings, ctx), metadata)
     content = privacy.clean(event.prompt if event.on == "prompt" else event.reply)
     fields = {"kind": _KINDS[event.on], "content": content, "metadata": metadata}
     return fields if content.strip() else None
 
 
 def _tool_use(
-    event: Event, ctx: Context, privacy: Privacy, metadata: dict[str, Any]
+    event: Event, ctx: Context, privacy: Privacy, excluded: list[str], metadata: dict[str, Any]
 ) -> dict[str, Any] | None:
     name = event.name or event.tool
     if is_memory_call(f"{event.server} {name}", event.command):
         return None
     fields = {"kind": "tool_use", "content": name, "metadata": {"tool": name, **metadata}}
     touched = _touched(event, ctx)
-    if _must_hide(event, ctx.root, privacy, [path for path, _ in touched]):
+    if HiddenFiles(excluded, ctx.root).touched_by(event, (path for path, _ in touched)):
+        return fields
+    if prints_environment(event.command, ctx.commands):
         return fields
     given = privacy.clean(event.command or _describe(event.input), PART)
     fields["content"] = f"{name} input={given} output={_output(event, privacy)}"[:WHOLE]
@@ -109,11 +127,7 @@ def _tool_use(
 
 def is_memory_call(name: str, command: str) -> bool:
     """Storing these would copy memory into itself, forgotten text and other projects' included."""
-    return (
-        "cavemem" in name
-        or any(words in command for words in ("run cavemem", "run.py cavemem", 'run.py" cavemem'))
-        or ".cavemem/" in command
-    )
+    return "cavemem" in name or any(words in command for words in _OWN_CALLS)
 
 
 def _touched(event: Event, ctx: Context) -> list[tuple[str, str]]:
@@ -122,34 +136,7 @@ def _touched(event: Event, ctx: Context) -> list[tuple[str, str]]:
         return [
             (path, "edit" if event.tool in ("write", "edit") else "use") for path in event.paths
         ]
-    subjects = Subjects(event, ctx.root).paths
-    return list(dict.fromkeys((found.named, found.access) for found in subjects if found.named))
-
-
-def _must_hide(event: Event, root: str, privacy: Privacy, paths: list[str]) -> bool:
-    if any(path == ANY_PATH or privacy.hides(path, root) for path in paths):
-        return True
-    if event.tool == "shell":
-        if prints_environment(event.command):
-            return True
-        # A name may reach a command through a value that the scanner cannot follow.
-        if "$" in event.command and privacy.names_hidden_file(event.command[:WHOLE], root):
-            return True
-    elif event.tool in ("mcp", "other", "grep"):
-        named = {key: value for key, value in event.input.items() if key != "pattern"}
-        if privacy.names_hidden_file(" ".join(_short_texts(named)), root):
-            return True
-    kept = f"{event.output[:WHOLE]}\n{event.output[-PART:]}"
-    return event.tool in ("shell", "grep") and privacy.quotes_hidden_file(kept, root)
-
-
-def _short_texts(data: Any) -> list[str]:
-    """The values that could be paths."""
-    if isinstance(data, (dict, list)):
-        items = data.values() if isinstance(data, dict) else data
-        return [text for item in items for text in _short_texts(item)]
-    is_path = isinstance(data, str) and len(data) < PART and (data[:1] == "/" or " " not in data)
-    return [data] if is_path else []
+    return ctx.touched
 
 
 def _describe(data: Any) -> str:

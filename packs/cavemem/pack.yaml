@@ -42,6 +42,10 @@ rules:
     on: session.start
     when: {event.source: new}
     call: account.recall
+  keep-out:
+    description: Keep what memory may not record out of the log and other packs' files too.
+    on: [session.start, prompt]
+    call: capture.keep_out
   announce:
     description: Tell the user, once, what is recorded and how to opt out.
     enabled: "{{ options.capture }}"
@@ -107,7 +111,7 @@ tools:
     doctor: true
     timeout: 600
   forget:
-    description: Remove observations from the store, its index and its file.
+    description: Remove observations from the store, and their sessions' text from the logs.
     call: upkeep.forget
     timeout: &long 3600
     params:

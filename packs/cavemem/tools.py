@@ -83,7 +83,7 @@ def save(args: Row, ctx: Context) -> list[Row] | str:
     if len(args["text"]) > LONGEST_TEXT:
         raise BadInput(f"A fact has at most {LONGEST_TEXT:,} characters. Split it.")
     settings, where = Settings(), place(ctx)
-    privacy = Privacy(settings, (), (ctx.root, where["cwd"]))
+    privacy = Privacy(settings, (ctx.root, where["cwd"]))
     if not (content := privacy.clean(args["text"])).strip():
         raise BadInput("There is nothing to save: the text is empty or all private.")
     origin = origin_of(where["project"], content)

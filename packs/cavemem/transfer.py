@@ -10,6 +10,7 @@ from contextlib import closing
 from functools import cache
 
 from agentpacks.engine.runtime.api import BadInput
+from agentpacks.engine.runtime.hidden import HiddenFiles
 
 from . import database
 from .capture import is_memory_call
@@ -136,7 +137,8 @@ class _Reader:
     """Turns rows into the store's records, under the privacy rules."""
 
     def __init__(self, settings: Settings, excluded: list[str]) -> None:
-        self._privacy_in = cache(lambda *folders: Privacy(settings, excluded, folders))
+        self._privacy_in = cache(lambda *folders: Privacy(settings, folders))
+        self._hidden_in = cache(lambda root: HiddenFiles([*settings.excluded, *excluded], root))
         self._places: dict[str, Row] = {}
         self._project_of = cache(project_of)
 
@@ -172,7 +174,7 @@ class _Reader:
             tool, _, given = call.partition(" input=")
             if is_memory_call(tool if given else "", given):
                 return None
-            if _must_hide(given, output, privacy, place["cwd"] or "/"):
+            if _must_hide(given, output, self._hidden_in(place["cwd"] or "/")):
                 text, metadata, row = tool, {"tool": tool}, {**row, "files": None}
         if not (content := privacy.clean(text)).strip():
             return None
@@ -190,12 +192,12 @@ class _Reader:
         return {**place, **fields, "origin": origin}
 
 
-def _must_hide(given: str, output: str, privacy: Privacy, root: str) -> bool:
+def _must_hide(given: str, output: str, hidden: HiddenFiles) -> bool:
     """The original keeps both parts as JSON text, which it may have cut short or abbreviated."""
     given, output = (re.sub(r'\\n|"\w+": ?["[]+|"[,}]', "\n", part) for part in (given, output))
     return (
-        privacy.names_hidden_file(given, root)
-        or privacy.quotes_hidden_file(output, root)
+        hidden.named_in(given)
+        or hidden.quoted_in(output)
         or any(map(prints_environment, given.split("\n")))
     )
 

@@ -9,13 +9,14 @@ import tempfile
 import time
 
 from agentpacks.engine.runtime.api import BadInput, Failed
+from agentpacks.engine.runtime.drafts import Draft
 from agentpacks.engine.runtime.places import file_name
 
 from . import account, auto_memory, inbox, page, transfer
 from .capture import now, place
 from .privacy import Privacy
 from .projects import project_of
-from .settings import Settings, create_private_file, make_private_folder
+from .settings import Settings, make_private_folder
 from .store import numbers, opened, storable
 from .tools import scope
 
@@ -108,11 +109,14 @@ def forget(args: Row, ctx: Context) -> Row | str:
         with store.writing():
             if name and not store.value(f"SELECT 1 FROM sessions WHERE {sessions}", *values):
                 raise Failed(f"This project has no session {name}. Nothing was forgotten.")
+            names = _sessions_holding(store, chosen, *values) | ({name} - {""})
             if (removed := store.remove(chosen, *values)) < len(set(ids)):
                 raise Failed(
                     f"Not all of {numbers(ids)} are in this project. Nothing was forgotten."
                 )
             store.remove_empty(sessions, *values)
+            # Before the commit, so that a run which fails here can be repeated.
+            ctx.privacy.forget(names, whole_project=bool(args.get("project")))
         _scrub(store, settings, ctx)
     return _answer(args, {"forgotten": removed}, f"Forgot {_count(removed, 'observation')}.")
 
@@ -127,12 +131,20 @@ def prune(args: Row, ctx: Context) -> Row | str:
             removed = store.value(f"SELECT count(*) FROM observations WHERE {chosen}", *values)
         else:
             with store.writing():
+                ctx.privacy.forget(_sessions_holding(store, chosen, *values))
                 removed = store.remove(chosen, *values)
                 store.remove_empty(sessions, *values)
             _scrub(store, settings, ctx)
     verb = "Would remove" if args.get("dry_run") else "Removed"
     idle = f"of sessions idle for over {_count(args['days'], 'day')}"
     return _answer(args, {"removed": removed}, f"{verb} {_count(removed, 'observation')} {idle}.")
+
+
+def _sessions_holding(store: Store, observations: str, *values: object) -> set[str]:
+    keys = f"SELECT session FROM observations WHERE {observations}"
+    return {
+        row["id"] for row in store.rows(f"SELECT id FROM sessions WHERE key IN ({keys})", *values)
+    }
 
 
 def _scrub(store: Store, settings: Settings, ctx: Context) -> None:
@@ -181,7 +193,7 @@ def import_(args: Row, ctx: Context) -> Row | str:
 def sync(args: Row, ctx: Context) -> Row | str:
     settings, where, dry_run = Settings(), place(ctx), bool(args.get("dry_run"))
     folder = _path(args.get("dir") or auto_memory.folder_of(where["project"]), ctx)
-    privacy = Privacy(settings, (), (ctx.root,))
+    privacy = Privacy(settings, (ctx.root,))
     with opened(settings, write=not dry_run, seconds=_PATIENCE, take_in=not dry_run) as store:
         result = auto_memory.sync(store, folder, where, privacy, dry_run)
     errors = result["errors"]
@@ -215,13 +227,10 @@ def _write(path: str, parts: Iterable[str], signature: str) -> int:
     try:
         if os.path.exists(path) and not _starts_with(path, signature):
             raise BadInput(f"{path} exists and holds something else. Choose another name.")
-        with tempfile.TemporaryDirectory(dir=os.path.dirname(path)) as folder:
-            create_private_file(draft := os.path.join(folder, "draft"))
-            with open(draft, "w", encoding="utf-8", errors="replace", newline="\n") as file:
-                for part in parts:
-                    file.write(part)
-                    count += 1
-            os.replace(draft, path)
+        with Draft(path, 0o600) as file:
+            for part in parts:
+                file.write(part.encode(errors="replace"))
+                count += 1
     except OSError as error:
         raise BadInput(f"{path} cannot be written: {error.strerror}.") from None
     return count

@@ -11,14 +11,14 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from agentpacks.packs.caveman.shrink.output import shrink
-from support.caveman import LOGS, context, error_lines, recorded
+from support.caveman import LOGS, context, error_lines, nothing_private, recorded
 
 # The note names the saved log, so its length counts: this is a usual one.
 PRIVATE = "/home/user/.local/state/packs/private/caveman"
 
 
 def sizes(folder):
-    ctx = context(".", dry_run=True, private_dir=lambda: PRIVATE)
+    ctx = context(".", dry_run=True, privacy=nothing_private(PRIVATE))
     totals = {"all": [0, 0], "passing": [0, 0], "failing": [0, 0]}
     errors = lost = 0
     paths = sorted(folder.glob("*.log"))

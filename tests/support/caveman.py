@@ -37,6 +37,13 @@ def read(name):
     return YAML(typ="safe").load(FOLDER / name)
 
 
+def nothing_private(folder):
+    """`ctx.privacy`, with paths as long as the real ones."""
+    return SimpleNamespace(
+        covers_event=lambda: False, file=lambda name: f"{folder}/logs/0000{name}"
+    )
+
+
 def context(folder, *replies, **fields):
     """`replies` are the side call's: texts, errors, or functions of the prompt."""
     pending, prompts = list(replies), []
@@ -61,6 +68,7 @@ def context(folder, *replies, **fields):
         "state": State(state, level="full", usage={}),
         "data": {name: read(file) for name, file in pack["data"].items()},
         "private_dir": lambda: str(Path(folder, "private")),
+        "privacy": nothing_private(Path(folder, "private")),
         "instructions": lambda: {"ruleset": "x" * 900},
         "dry_run": False,
     }

@@ -24,19 +24,21 @@ SAVED = ".v1.txt"
 
 def note_todos(event: Event, ctx: Context) -> None:
     todos = event.input.get("todos") or []
-    ctx.state["todos"] = [[todo["status"], _brief(todo["text"], 200)] for todo in todos]
+    ctx.state["todos"] = [[todo["status"], _brief(todo["text"], 200, ctx)] for todo in todos]
 
 
 def note_result(event: Event, ctx: Context) -> None:
     """A subagent that is sent back to work ends twice, and its later reply counts."""
+    if ctx.privacy.covers_event():
+        return
     with ctx.state:
         others = [r for r in ctx.state["results"] if not event.agent_id or r[0] != event.agent_id]
-        result = [event.agent_id, event.agent, _brief(event.reply, 400)]
+        result = [event.agent_id, event.agent, _brief(event.reply, 400, ctx)]
         ctx.state["results"] = [*others, result][-RESULTS:]
 
 
 def save(event: Event, ctx: Context) -> None:
-    if ctx.dry_run:
+    if ctx.dry_run or ctx.privacy.covers_event():
         return
     tree = Worktree(ctx.root)
     with ctx.state:  # held to the end, so that an older view cannot be written last
@@ -57,13 +59,14 @@ def save(event: Event, ctx: Context) -> None:
 def replay(event: Event, ctx: Context) -> dict[str, str] | None:
     own = _own_file(ctx)
     folder, saved = os.path.dirname(own), []
-    for path in (os.path.join(folder, name) for name in names_in(folder) if name.endswith(SAVED)):
+    for path in (os.path.join(folder, name) for name in names_in(folder)):
         try:
-            if time.time() - (when := os.path.getmtime(path)) < KEEP_SECONDS:
+            if time.time() - (when := os.path.getmtime(path)) >= KEEP_SECONDS:
+                if not ctx.dry_run:
+                    os.remove(path)
+            elif path.endswith(_ending(ctx)):
                 with open(path, encoding="utf-8") as file:
                     saved.append((when, path, file.read()))
-            elif not ctx.dry_run:
-                os.remove(path)
         except FileNotFoundError:  # another session is sweeping too
             continue
     resumed = event.source == "resume"
@@ -74,18 +77,22 @@ def replay(event: Event, ctx: Context) -> dict[str, str] | None:
 
 
 def _own_file(ctx: Context) -> str:
-    project = places.file_name(os.path.basename(ctx.root), ctx.root)
-    return os.path.join(ctx.private_dir(), project, places.file_name("", ctx.session) + SAVED)
+    return ctx.privacy.file(places.file_name("", ctx.session) + _ending(ctx))
+
+
+def _ending(ctx: Context) -> str:
+    """The same for every session in this worktree."""
+    return places.file_name("", ctx.root) + SAVED
 
 
 def _write(path: str, text: str) -> None:
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-    with Draft(path) as file:
+    with Draft(path, 0o600) as file:
         file.write(text.encode(errors="replace"))
 
 
-def _brief(text: str, limit: int) -> str:
-    text = " ".join(secrets.redact(text).split())
+def _brief(text: str, limit: int, ctx: Context) -> str:
+    text = " ".join(secrets.redact(text, secrets.environment_values(ctx.root)).split())
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 

@@ -15,7 +15,8 @@ KEEP_SECONDS = 24 * 3600
 
 
 def new_path(ctx: Context) -> str:
-    return os.path.join(ctx.private_dir(), "logs", os.urandom(5).hex() + ".log")
+    path = ctx.privacy.file(os.urandom(3).hex() + ".log")
+    return new_path(ctx) if os.path.exists(path) else path
 
 
 def save(path: str, text: str, ctx: Context) -> None:
@@ -29,7 +30,7 @@ def save(path: str, text: str, ctx: Context) -> None:
 
 
 def expire(event: Event, ctx: Context) -> None:
-    if ctx.dry_run or not os.path.isdir(folder := os.path.join(ctx.private_dir(), "logs")):
+    if ctx.dry_run or not os.path.isdir(folder := os.path.dirname(ctx.privacy.file("any"))):
         return
     oldest = time.time() - KEEP_SECONDS
     for entry in os.scandir(folder):

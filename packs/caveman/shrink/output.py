@@ -66,11 +66,12 @@ def _shrunk(full: str, noise: Noise, limit: int, failed: bool, ctx: Context) -> 
     short, dropped = without_noise(full, noise)
     if not dropped:
         return short if "\x1b" in full and len(short) < limit else None
-    path = logs.new_path(ctx)
+    path = "" if ctx.privacy.covers_event() else logs.new_path(ctx)
     kinds = ", ".join(f"{kind} {count}" for kind, count in dropped.most_common())
-    short += f"[{'The command failed. ' * failed}Lines left out: {kinds}. Full text: {path}]\n"
+    where = f"Full text: {path}" if path else "Private, so no copy is kept."
+    short += f"[{'The command failed. ' * failed}Lines left out: {kinds}. {where}]\n"
     if len(short) >= limit:
         return None
-    if not ctx.dry_run:
+    if path and not ctx.dry_run:
         logs.save(path, full, ctx)
     return short

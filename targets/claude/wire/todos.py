@@ -18,7 +18,7 @@ def whole_list(hook: Hook, name: str, given: dict[str, Any]) -> list[dict[str, s
     response = hook.message.get("tool_response")
     result = response if isinstance(response, dict) else {}
     key = str(given.get("taskId") or result.get("task", {}).get("id") or "new")
-    with hook.runtime.memo(hook.session) as memo:
+    with hook.runtime.memo(hook.session, forgettable=True) as memo:
         tasks = dict(memo.get("tasks", {}))
         old = tasks.get(key, {})
         status = given.get("status") or old.get("status")

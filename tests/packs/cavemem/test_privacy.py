@@ -1,0 +1,130 @@
+"""What memory may not keep, or has forgotten, is in no file of the runtime's or another pack's."""
+
+import json
+
+import pytest
+
+from agentpacks.engine.runtime import globs, log
+from agentpacks.engine.runtime.core import Runtime
+from support.cavemem import Recorded, enable, files_holding, run
+
+TEAM = """
+state: {armed: {default: false}}
+rules:
+  arm: {on: prompt, set: {armed: true}}
+  quote: {on: tool.before, when: {runs: rm}, deny: "Not ${event.command}."}
+  fail: {on: tool.after, call: hooks.fail}
+  fail-later: {on: tool.after, call: hooks.fail, background: true}
+"""
+NOISE = "".join(f"tests/test_a.py::test_{n} PASSED [ 50%]\n" for n in range(50))
+
+
+@pytest.fixture
+def crowd(project):
+    project.team(TEAM, hooks="def fail(event, ctx): raise KeyError(event.command[-6:])")
+    packs = "{cavemem: {}, caveman: {}, cafekit: {}, team: {path: team}}"
+    return Recorded(project.write({"packs.yaml": f"packs: {packs}"}))
+
+
+def work(session, word):
+    session.send("prompt", prompt="go on")
+    session.shell(f"rm {word}")
+    assert session.ran(f"pytest -v {word}", output=f"{NOISE}{word}\n").output.count("\n") < 9
+    session.touch("read", word, "tool.after")
+
+
+def report(session, word):
+    session.send("agent.end", agent="scout", reply=f"Found {word}.")
+    session.send("turn.end", reply="Done.")
+
+
+@pytest.mark.parametrize("words", [("forget", "2"), ("forget", "--session", "one")])
+def test_forget_reaches_the_log_and_other_packs(crowd, project, home, words):
+    for session, word in ((crowd, "quokka"), (crowd.other("two"), "wombat")):
+        work(session, word)
+        report(session, word)
+    crowd.send("tool.after", tool="todo", input={"todos": [{"text": "numbat", "status": "done"}]})
+    before, others = log.read(str(project.root)), files_holding(home, "wombat")
+    assert len(files_holding(home, "quokka")) == len(others) >= 5
+    assert run(project, *words).code == 0
+    left = {*files_holding(home, "quokka"), *files_holding(home, "numbat")}
+    assert left == ({"memory.db"} if words[1] == "2" else set())
+    assert files_holding(home, "wombat") == others
+    after = log.read(str(project.root))
+    assert [e.get("decision") for e in after] == [e.get("decision") for e in before]
+    assert crowd.state("team.armed")
+
+
+@pytest.mark.parametrize("words", [("forget", "--project"), ("prune", "--days=0")])
+def test_forgetting_all_leaves_nothing(crowd, project, home, words):
+    work(crowd, "quokka")
+    report(crowd, "quokka")
+    assert run(project, *words).code == 0
+    assert files_holding(home, "quokka") == []
+
+
+def test_forgetting_a_project_covers_sessions_that_memory_never_saw(session, project, home):
+    session.shell("ls quokka")
+    with open(log.path_for(str(project.root)), "a") as file:
+        file.write('{"about": "ls quokka, and then the disk was fu\n')
+    assert run(project, "forget", "--project").code == 0
+    assert files_holding(home, "quokka") == []
+
+
+def test_a_fact_that_the_model_saved_from_a_shell_is_not_in_the_log(session, home):
+    session.send("prompt", prompt="remember it")
+    session.shell("python3 .packs/run.py cavemem save quokka")
+    assert files_holding(home, "quokka") == []
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("settings.json", '{"capture": false}'),
+        ("settings.json", "{broken"),
+        ("packs.local.json", '{"disable": ["cavemem.capture"]}'),
+    ],
+)
+def test_nothing_is_stored_while_capture_is_off(crowd, project, home, store_file, file, text):
+    path = (store_file.parent if file == "settings.json" else project) / file
+    path.write_text(text)
+    work(crowd, "quokka")
+    report(crowd, "quokka")
+    assert files_holding(home, "quokka") == []
+    assert "deny" in [entry.get("decision") for entry in log.read(str(project.root))]
+    path.unlink()
+    work(crowd, "wombat")
+    assert "log.jsonl" in files_holding(home, "wombat")
+
+
+def test_an_excluded_path_is_stored_nowhere(crowd, home, store_file):
+    settings = {"privacy": {"excludePatterns": ["quok*a"]}}
+    store_file.with_name("settings.json").write_text(json.dumps(settings))
+    work(crowd, "quokka")
+    work(crowd, "wombat")
+    assert files_holding(home, "quokka") == []
+    assert "log.jsonl" in files_holding(home, "wombat")
+
+
+def test_a_users_own_memory_binds_the_projects_runtime(session, project, home, store_file):
+    store_file.with_name("settings.json").write_text('{"capture": false}')
+    session.runtime.program.scope = "user"
+    session.runtime = Runtime(session.runtime.program)
+    session.send("prompt", prompt="go")
+    project.write({"packs.yaml": "packs: {guard: {}}"})
+    Recorded(project).shell("ls quokka")
+    assert len(log.read(str(project.root))) == 2 and files_holding(home, "quokka") == []
+
+
+def test_the_root_is_matched_in_any_case_where_the_system_does(project, monkeypatch):
+    monkeypatch.setattr(globs, "FOLD_CASE", True)
+    session = Recorded(enable(project, exclude=["/legal/"]))
+    path = str(project / "legal/x.txt").upper()
+    session.send("tool.after", tool="mcp", input={"file": path}, output="quokka")
+    assert session.stored() == ["mcp"]
+
+
+def test_only_a_sessions_state_is_forgettable(project):
+    project.team("state: {a: {scope: project, forgettable: true}}")
+    ran = project.packs("lint")
+    assert ran.code and "Only a session's state" in ran.out + ran.err
