@@ -37,7 +37,8 @@ def _diff(ctx: Context, *words: str) -> str:
     command = ["git", "-c", "core.quotePath=false", "diff", "--cached", *plain, *words]
     code, output, errors = calls.run_program(command, ctx.cwd, 60, merge=False)
     if code:
-        raise Failed(f"git cannot show a staged change here: {errors.strip().splitlines()[0]}")
+        cause = errors.strip().partition("\n")[0] or f"it exited with {code}."
+        raise Failed(f"git cannot show a staged change here: {cause}")
     return output
 
 

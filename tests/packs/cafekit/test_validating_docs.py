@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agentpacks.engine.runtime import calls
 from agentpacks.packs.cafekit.checks.links import relative_links
 from agentpacks.packs.cafekit.checks.reconstruction import DOCUMENTS
 from support.cafekit import commit, git, run, write
@@ -170,3 +171,9 @@ def test_the_staged_scan_names_the_place_and_not_the_secret(project):
     git(project, "add", "a.py", ".env")
     ran = run(project, "scan-staged")
     assert ran.code == 1 and "a.py:3:" in ran.out and ".env:" in ran.out and token not in ran.out
+
+
+def test_the_staged_scan_reports_a_git_that_fails_in_silence(project, monkeypatch):
+    monkeypatch.setattr(calls, "run_program", lambda *_, **__: (137, "", ""))
+    ran = run(project, "scan-staged")
+    assert ran.code == 1 and "it exited with 137" in ran.out
