@@ -14,11 +14,11 @@ from agentpacks.engine.render.names import FIELDS, Names
 from agentpacks.engine.runtime import references
 from agentpacks.engine.runtime.conditions import pattern
 from agentpacks.engine.runtime.events import TOOL_INPUTS
+from agentpacks.engine.runtime.globs import ANY_CASE, MAX_ALTERNATIVES, alternatives
 
 Condition = dict[str, Any]
 
 ACCESSES = ("read", "list", "edit", "use")
-MAX_ALTERNATIVES = 1000
 COMPARISONS = ("matches", "above", "below", "has")
 FILE_TOOLS = frozenset(("read", "write", "edit", "grep", "glob"))
 # Cheap ones first. Each needs this field of the event.
@@ -144,16 +144,8 @@ class When:
 
     def _alternatives(self, glob: Any, place: Place) -> list[Any]:
         """`*.{js,ts}` is no gitignore pattern, but nobody means a file of that name by it."""
-        done: list[Any] = []
-        pending = [glob]
-        while pending and len(done) + len(pending) <= MAX_ALTERNATIVES:
-            text = pending.pop()
-            if isinstance(text, str) and (found := re.search(r"(?<!\\)\{([^{},]*,[^{}]*)\}", text)):
-                before, after = text[: found.start()], text[found.end() :]
-                pending += [before + part + after for part in reversed(found[1].split(","))]
-            else:
-                done.append(text)
-        if pending:
+        done: list[Any] = alternatives(glob) if isinstance(glob, str) else [glob]
+        if not done:
             self._report.add(place, f"This makes over {MAX_ALTERNATIVES:,} patterns. Use a `*`.")
         return done
 
@@ -279,7 +271,7 @@ def index_keys(conditions: Sequence[Condition], events: Sequence[str]) -> tuple[
 
 def _path_key(glob: str) -> str:
     """A name that every matching path has among its segments, or a suffix as `*.py`."""
-    parts = [] if glob.startswith("~") else glob.lower().strip("/").split("/")
+    parts = [] if glob.startswith("~") else glob.replace(ANY_CASE, "").lower().strip("/").split("/")
     plain = [part for part in parts if re.fullmatch(r"[^*?[\\]+", part) and part != "."]
     suffix = parts and re.search(r"\.\w+$", parts[-1])
     return plain[-1] if plain else "*" + suffix[0] if suffix else ""

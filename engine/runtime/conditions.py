@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from agentpacks.engine.runtime import places
-from agentpacks.engine.runtime.globs import Globs, below
+from agentpacks.engine.runtime.globs import below, by_origin
 from agentpacks.engine.runtime.lazy import cache, compiled
 from agentpacks.engine.runtime.references import as_text
 from agentpacks.engine.runtime.subjects import ANY_PATH
@@ -93,19 +93,11 @@ def _access(condition: Condition, view: View) -> Verdict:
     return subject.access in condition["of"] if subject.access or not subject.path else None
 
 
-@cache
-def _globs(patterns: tuple[str, ...]) -> tuple[Globs, Globs | None]:
-    """Those from the project root, and those from the home folder."""
-    at_home = [p.replace("~/", "/", 1) for p in patterns if p.startswith(("~/", "!~/"))]
-    others = [p for p in patterns if not p.startswith(("~/", "!~/"))]
-    return Globs(others), Globs(at_home) if at_home else None
-
-
 def _path(condition: Condition, view: View) -> Verdict:
     subject = view.subject
     if not subject.path or subject.path is ANY_PATH:
         return None if subject.path else False
-    in_project, at_home = _globs(tuple(condition["of"]))
+    in_project, at_home = by_origin(tuple(condition["of"]))
     judged = [(in_project, subject.path)]
     judged += [(at_home, path) for path in _from_home(view)] if at_home else []
     found = any(globs.match(path, is_dir) for globs, path in judged for is_dir in subject.is_dir)

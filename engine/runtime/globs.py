@@ -5,24 +5,42 @@ from __future__ import annotations
 import os
 import sys
 
+from agentpacks.engine.runtime.lazy import cache, cached_property, re
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
 
 FOLD_CASE = sys.platform in ("darwin", "win32")
 WILDCARDS = frozenset("*?[\\")
+ANY_CASE = "(?i)"  # before a name in a pattern
+MAX_ALTERNATIVES = 1000
+_STARS = str.maketrans("?[]\\", "****")
 
 
 class Globs:
     """The last pattern that matches decides, `!` excepts, and a folder covers all inside it."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
-        self._patterns = [_Pattern(p) for p in patterns][::-1]
+        self._texts = list(patterns)
+        # Most names fail this test, which costs far less than trying each pattern.
+        last_names = (name for p in self._texts if p[:1] != "!" for name in segments(p)[-1:])
+        forms = [
+            n.removeprefix(ANY_CASE).casefold().translate(_STARS).split("*") for n in last_names
+        ]
+        self._ends = tuple(form[-1] for form in forms if form[-1])
+        self._starts = tuple(form[0] for form in forms if not form[-1])
+
+    @cached_property
+    def _patterns(self) -> list[_Pattern]:
+        return [_Pattern(text) for text in reversed(self._texts)]
 
     def match(self, path: str, is_dir: bool = False) -> bool:
         """`path` is relative, with forward slashes. Leading `..` match only unanchored patterns."""
         names = segments(path)
-        for depth in range(1, len(names) + 1):
+        for depth, name in enumerate(map(str.casefold, names), 1):
+            if not (name.endswith(self._ends) or name.startswith(self._starts)):
+                continue
             folder = is_dir or depth < len(names)
             for pattern in self._patterns:
                 if pattern.match(names, depth, folder):
@@ -35,6 +53,28 @@ class Globs:
         """Whether a pattern spells out a path inside this folder."""
         names = segments(folder)
         return any(p.anchored and not p.negated and p.passes_through(names) for p in self._patterns)
+
+
+@cache
+def by_origin(patterns: tuple[str, ...]) -> tuple[Globs, Globs | None]:
+    """Those from the project root, and those from the home folder."""
+    at_home = [p.replace("~/", "/", 1) for p in patterns if p.startswith(("~/", "!~/"))]
+    others = [p for p in patterns if not p.startswith(("~/", "!~/"))]
+    return Globs(others), Globs(at_home) if at_home else None
+
+
+def alternatives(glob: str) -> list[str]:
+    """Each spelling of `*.{js,ts}`, or none if there are over MAX_ALTERNATIVES."""
+    done: list[str] = []
+    pending = [glob]
+    while pending and len(done) + len(pending) <= MAX_ALTERNATIVES:
+        text = pending.pop()
+        if "{" in text and (found := re.search(r"(?<!\\)\{([^{},]*,[^{}]*)\}", text)):
+            before, after = text[: found.start()], text[found.end() :]
+            pending += [before + part + after for part in reversed(found[1].split(","))]
+        else:
+            done.append(text)
+    return [] if pending else list(dict.fromkeys(done))
 
 
 def below(folder: str, path: str) -> str | None:
@@ -89,6 +129,9 @@ class _Pattern:
 
 
 def _name_test(segment: str) -> Callable[[str], bool]:
+    if segment.startswith(ANY_CASE):
+        test = _name_test(segment.removeprefix(ANY_CASE).lower())
+        return lambda name: test(name.lower())
     if WILDCARDS.isdisjoint(segment.replace("\\*", "")):
         return segment.replace("\\*", "*").__eq__
     if segment[0] == "*" and WILDCARDS.isdisjoint(suffix := segment[1:]):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from agentpacks.engine.runtime import actions, conditions, places
 from agentpacks.engine.runtime.references import as_text
+from agentpacks.engine.runtime.subjects import ANY_PATH
 from agentpacks.engine.runtime.view import View
 
 TYPE_CHECKING = False
@@ -156,9 +157,10 @@ class Round:
             )
             if hint not in self.case.outcome.context:
                 self.case.outcome.context.append(hint)
-        if not rule["guard"] or not subject.command:
+        if not rule["guard"] or not (subject.command or subject.path is ANY_PATH):
             return False
-        cause = subject.command.unsure or "part of it is only known when it runs"
+        cause = subject.command.unsure if subject.command else "it has too many alternatives"
+        cause = cause or "part of it is only known when it runs"
         reason = rule["do"].get("deny") or rule["do"].get("ask") or "Its check needs a plain line."
         self._doubt(f"This may break the rule {rule['id']} ({cause}): {view.say(reason)}")
         return True

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from itertools import islice
 
-from agentpacks.engine.runtime.globs import below
+from agentpacks.engine.runtime.globs import alternatives, below
 from agentpacks.engine.runtime.lazy import cached_property
 
 TYPE_CHECKING = False
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from agentpacks.engine.runtime.shell import Command
 
 ACCESS = {"read": "read", "grep": "read", "glob": "list", "write": "edit", "edit": "edit"}
-ANY_PATH = "a file in a line too large to scan"
+ANY_PATH = "a file in a call too large to scan"
 MAX_WILDCARDS = 50  # expanded per line
 MAX_MATCHES = 1000  # judged per wildcard
 
@@ -63,8 +63,7 @@ class Subjects:
         if self._event.tool == "shell":
             found = [s for c in self.commands for s in [*self._of_command(c)] or [Subject(c)]]
         else:
-            access = ACCESS.get(self._event.tool, "use")
-            found = [s for path in self._given() for s in self._of_path(None, path, access)]
+            found = [s for path in self._given() for s in self._of_given(path)]
         return found or [Subject()]
 
     def named_paths(self) -> list[str]:
@@ -83,6 +82,14 @@ class Subjects:
         elif event.tool not in ACCESS and not event.paths:
             return []  # an MCP tool's `path` may be a URL's or a database's
         return [str(path).replace("\\", "/") for path in paths]
+
+    def _of_given(self, path: str) -> Iterator[Subject]:
+        tool = self._event.tool
+        spellings = alternatives(path) if tool in ("grep", "glob") else [path]
+        for spelling in spellings:
+            yield from self._of_path(None, spelling, ACCESS.get(tool, "use"))
+        if not spellings:
+            yield Subject(None, ANY_PATH)
 
     def _of_command(self, command: Command) -> Iterator[Subject]:
         for path, access in dict.fromkeys(command.files):

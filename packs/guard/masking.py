@@ -1,4 +1,4 @@
-"""Masks the lines of secret files in a search's results."""
+"""Masks the lines of secret files in a search's results and in diffs."""
 
 from __future__ import annotations
 
@@ -6,26 +6,34 @@ import os
 import re
 import time
 
-from .names import absolute, is_secret
+from . import diffs
+from .names import absolute, folders_of, is_secret
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from agentpacks.engine.runtime.api import Context, Event
+    from agentpacks.engine.runtime.shell import Command
 
 MASK = "[masked: secret file]"
 CUT = "[The rest was too long to check for secrets. Narrow the search.]"
 SECONDS = 5  # well within the rule's own limit, past which the output would go out unmasked
 _LONGEST_PATH = 500
+_NOTICE_LINES = 10  # a host's notice of a cut is shorter
 
 
 def mask_results(event: Event, ctx: Context) -> dict[str, Any] | None:
     results = Results(event, ctx)
-    masked = results.mask(event.output)
+    # First, since the host may have cut off the header of a secret file's hunks.
     if event.output_file and not ctx.dry_run and os.path.isfile(event.output_file):
         _mask_file(event.output_file, results)
+    masked = results.mask(event.output)
     return None if masked == event.output else {"rewrite": {"output": masked}}
+
+
+def _searches(command: Command) -> bool:
+    return command.arguments.role == "search" or bool(command.programs & {"diff", "find", "xargs"})
 
 
 def _mask_file(path: str, results: Results) -> None:
@@ -39,16 +47,16 @@ def _mask_file(path: str, results: Results) -> None:
 
 
 class Results:
-    """Lines that start with their file's name, or numbered lines under it."""
+    """Lines that start with their file's name, numbered lines under it, or a diff's hunks."""
 
     def __init__(self, event: Event, ctx: Context) -> None:
         self._ctx, self._deadline = ctx, time.monotonic() + SECONDS
         self._verdicts: dict[tuple[str, bool], bool] = {}
+        self._in_hunks: set[str] = set()  # the lines that were masked there
+        self._is_search = event.tool != "shell" or any(map(_searches, ctx.commands))
         if event.tool == "shell":
-            commands = ctx.commands
-            named = [path for c in commands for path, access in c.files if access == "read"]
-            folders = [str(folder) for command in commands for folder in command.folders]
-            folders += (f for command in commands for f in command.arguments.values("-C"))
+            named = [path for c in ctx.commands for path, access in c.files if access == "read"]
+            folders = [folder for command in ctx.commands for folder in folders_of(command, ctx)]
         else:
             named = folders = [str(event.input.get("path") or ".")]
         self._folders = list(dict.fromkeys(absolute(ctx.cwd, f) for f in (".", *folders)))
@@ -56,6 +64,32 @@ class Results:
         self._named = {absolute(ctx.cwd, path) for path in named}
 
     def mask(self, text: str) -> str:
+        text = self._mask_hunks(text) if "@@" in text or self._in_hunks else text
+        return self._mask_results(text) if self._is_search else text
+
+    def _mask_hunks(self, text: str) -> str:
+        tops = set(map(diffs.top_of, self._folders))
+        lines = text.split("\n")
+        if self._in_hunks:
+            self._mask_headless(lines)
+        for at, kept in diffs.secret_lines(
+            text, lambda name: self._hides([absolute(top, name) for top in tops])
+        ):
+            self._in_hunks.add(lines[at])
+            lines[at] = kept + MASK
+        return "\n".join(lines)
+
+    def _mask_headless(self, lines: list[str]) -> None:
+        """What is left of a hunk where the host kept only the end, even of its first line."""
+        hidden = "\n".join(self._in_hunks) + "\n"
+        for at, line in enumerate(lines):
+            if line.startswith("diff "):
+                return
+            is_cut = at < _NOTICE_LINES and line.strip() and f"{line}\n" in hidden
+            if is_cut or line in self._in_hunks:
+                lines[at] = MASK
+
+    def _mask_results(self, text: str) -> str:
         lines = text.split("\n")
         under_secret = False
         for index, line in enumerate(lines):
@@ -94,7 +128,8 @@ class Results:
             # With no such file, `tls.key: x` is a line of text; `tls.key:3:x` is still a result.
             if not paths and (numbered or ("/" in name and " " not in name)):
                 paths = [absolute(self._ctx.cwd, name)]
-            self._verdicts[name, numbered] = any(
-                path not in self._named and is_secret(path, self._ctx) for path in paths
-            )
+            self._verdicts[name, numbered] = self._hides(paths)
         return self._verdicts[name, numbered]
+
+    def _hides(self, paths: list[str]) -> bool:
+        return any(path not in self._named and is_secret(path, self._ctx) for path in paths)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
-import re
-from functools import cache
 
-from agentpacks.engine.runtime.globs import Globs
+from agentpacks.engine.runtime.globs import alternatives, below, by_origin
+from agentpacks.engine.runtime.lazy import cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agentpacks.engine.runtime.api import Context
+    from agentpacks.engine.runtime.globs import Globs
+    from agentpacks.engine.runtime.shell import Command
 
 
 def is_secret(path: str, ctx: Context) -> bool:
@@ -25,33 +26,23 @@ def is_heavy(folder: str, ctx: Context) -> bool:
 
 
 def _listed(option: str, path: str, ctx: Context, is_dir: bool = False) -> bool:
-    patterns = (*ctx.options[option], *ctx.options[f"more_{option}"])
-    if not any(map(_last_names(patterns).match, path.split(os.sep))):
-        return False
-    home = os.path.join(os.path.expanduser("~"), "")
-    in_project, at_home = _globs(patterns)
-    if path.startswith(home) and at_home.match(path[len(home) :].replace(os.sep, "/"), is_dir):
+    in_project, at_home = _globs((*ctx.options[option], *ctx.options[f"more_{option}"]))
+    if at_home and at_home.match(below(os.path.expanduser("~"), path) or "", is_dir):
         return True
-    root = os.path.join(ctx.root, "")
-    relative = path[len(root) :] if path.startswith(root) else "../" + path
-    return in_project.match(relative.replace(os.sep, "/"), is_dir)
+    return in_project.match(below(ctx.root, path) or "../" + path.replace(os.sep, "/"), is_dir)
 
 
 @cache
-def _globs(patterns: tuple[str, ...]) -> tuple[Globs, Globs]:
-    at_home = [p.replace("~/", "/", 1) for p in patterns if p.startswith(("~/", "!~/"))]
-    return Globs(patterns), Globs(at_home)
-
-
-@cache
-def _last_names(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    """Rules out most of a big tree quickly: a listed path has a name that ends some pattern."""
-    import fnmatch
-
-    names = (p.rstrip("/").rpartition("/")[2] for p in patterns if not p.startswith("!"))
-    loose = (re.sub(r"\\.|\[.*\]", "*", name) for name in names)
-    return re.compile("|".join(map(fnmatch.translate, loose)), re.IGNORECASE)
+def _globs(patterns: tuple[str, ...]) -> tuple[Globs, Globs | None]:
+    return by_origin(tuple(glob for pattern in patterns for glob in alternatives(pattern)))
 
 
 def absolute(folder: str, path: str) -> str:
     return os.path.normpath(os.path.join(folder, os.path.expanduser(path)))
+
+
+def folders_of(command: Command, ctx: Context) -> list[str]:
+    """Where it may run."""
+    moves = command.arguments.values("-C") if command.arguments.program == "git" else []
+    steps = [os.path.expanduser(str(move)) for move in moves]
+    return [absolute(ctx.cwd, os.path.join(folder, *steps)) for folder in command.folders]

@@ -4,7 +4,7 @@ description: Asks before secret files or the guards are touched, and keeps heavy
 
 options:
   secrets:
-    description: Ask before a secret file is touched, and mask its lines in search results
+    description: Ask before a secret file is touched, and mask its lines in search results and diffs
     type: boolean
     default: true
   heavy:
@@ -82,12 +82,25 @@ rules:
       runs: &searches [grep, egrep, fgrep, rg, ag, ack, git grep, diff, xargs, find]
     call: searches.ask_if_unmaskable
 
+  unmaskable-diff:
+    description: Ask before a diff that would print secret lines where they cannot be masked
+    enabled: "{{ options.secrets }}"
+    on: tool.before
+    when:
+      runs: [git diff, git show, git log, git stash show, git diff-tree, git format-patch]
+    call: diffs.ask_if_unmaskable
+
   mask-search:
-    description: Mask the lines of secret files in search results
+    description: Mask the lines of secret files in search results and diffs
     enabled: "{{ options.secrets }}"
     on: tool.after
     when:
-      any: [{tool: grep}, {runs: *searches}]
+      any:
+        - tool: grep
+        - runs: *searches
+        # By its output, so that an alias counts too.
+        - runs: [git, gh, glab]
+          any: [{event.output: {has: "@@"}}, {not: {event.output_file: ""}}]
     call: masking.mask_results
 
   heavy-folder:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from . import routes
 from .names import absolute, is_heavy, is_secret
 
 TYPE_CHECKING = False
@@ -18,20 +19,10 @@ if TYPE_CHECKING:
 MAX_ENTRIES = 100_000
 MAX_BYTES = 1_000_000
 
-_NO_LINES: tuple[str, ...] = (
-    "-l",
-    "-c",
-    "-q",
-    "--files-with-matches",
-    "--files-without-match",
-    "--count",
-)
-_NO_LINES += ("--quiet", "--name-only", "--files", "--count-matches", "--brief")
 _OTHER_LAYOUT: tuple[str, ...] = ("-h", "--no-filename", "--heading", "-p", "--pretty", "--json")
 _OTHER_LAYOUT += ("-z", "-Z", "-0", "--null", "--null-data")
 _OTHER_LAYOUT += ("--field-match-separator", "--field-context-separator")
 _EVERY_LINE = ("-v", "--invert-match", "-f", "--file", "--passthru", "-U", "--multiline", "-z")
-_MAY_FAIL = "the line may fail, and the output of a failure cannot be changed here"
 
 
 class TooManyFiles(Exception):
@@ -41,21 +32,16 @@ class TooManyFiles(Exception):
 def ask_if_unmaskable(event: Event, ctx: Context) -> dict[str, str] | None:
     for command in filter(_prints_lines, ctx.commands):
         obstacle = _obstacle(command, event)
-        masks_failures = "failed-output" in ctx.host.provides
-        if not (obstacle or masks_failures) and _may_fail(command, ctx):
-            obstacle = _MAY_FAIL
+        if not (obstacle or routes.masks_failures(ctx)) and _may_fail(command, ctx):
+            obstacle = routes.MAY_FAIL
         if not obstacle:
             continue
         try:
             secret = next((p for p in _secrets(command, ctx) if _has_hit(command, p)), None)
         except TooManyFiles:
-            secret = None if obstacle is _MAY_FAIL else "any secret file among so many"
+            secret = None if obstacle is routes.MAY_FAIL else "any secret file among so many"
         if secret:
-            name = secret.removeprefix(os.path.join(ctx.root, ""))
-            return {
-                "ask": f"This would print lines of {name}, which cannot be masked: {obstacle}."
-                " Run a plain search by itself, or leave that file out."
-            }
+            return routes.question(secret, obstacle, "search", ctx)
     return None
 
 
@@ -63,8 +49,7 @@ def _prints_lines(command: Command) -> bool:
     arguments = command.arguments
     if arguments.role == "search":
         counted = any(later.program == "wc" for later in command.piped_to[:1])
-        lists = arguments.has("-L") and arguments.program != "rg"
-        return not (counted or lists or arguments.has(*_NO_LINES))
+        return not counted and routes.shows(command)
     if arguments.program == "diff":
         return not arguments.has("-q", "--brief")
     return arguments.role in ("read", "sed", "awk") and _is_fed(command)
@@ -77,8 +62,8 @@ def _is_fed(command: Command) -> bool:
 
 def _obstacle(command: Command, event: Event) -> str:
     arguments = command.arguments
-    if command.diverted or any(on for key, on in event.input.items() if "background" in key):
-        return "the output goes elsewhere"
+    if routes.is_diverted(command, event):
+        return routes.DIVERTED
     unnamed = _is_fed(command) and not arguments.has("-H", "--with-filename")
     if arguments.program == "rg":
         unnamed |= arguments.has("-I")
@@ -88,7 +73,7 @@ def _obstacle(command: Command, event: Event) -> str:
         return "the lines do not start with their file's name"
     for later in command.piped_to:
         if not _keeps_lines(later):
-            return f"they pass through {later.program or 'another program'}"
+            return routes.passing_through(later)
     return ""
 
 
@@ -107,13 +92,8 @@ def _keeps_lines(command: Command) -> bool:
 
 def _may_fail(search: Command, ctx: Context) -> bool:
     """Whether the line can exit non-zero after the search has printed something."""
-    last = ctx.commands[-1]
-    if last.program in ("true", "echo") and last.proves_failure:  # after `;` or `||`
-        return False
-    if last in search.piped_to:
-        return any("pipefail" in command.words for command in ctx.commands)
-    if last is not search or any(wrapper.name == "timeout" for wrapper in search.wrappers):
-        return True
+    if (fails := routes.ends_in_doubt(search, ctx)) is not None:
+        return fails
     # grep goes on after a file that it cannot open, and fails at the end.
     paths = [absolute(ctx.cwd, path) for path, _ in search.files if "*" not in path]
     inside = (entry.path for path in paths for entry in _walk(path, search.arguments, ctx))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from agentpacks.engine.runtime.globs import alternatives
 from agentpacks.engine.runtime.lazy import re
 from agentpacks.engine.runtime.shell.arguments import Arguments, Option
 from agentpacks.engine.runtime.shell.command import Command
 from agentpacks.engine.runtime.shell.indirect import Find, inline_code
-from agentpacks.engine.runtime.shell.tree import Word
+from agentpacks.engine.runtime.shell.tree import TooBig, Word
 from agentpacks.engine.runtime.shell.wrappers import SHELLS
 
 TYPE_CHECKING = False
@@ -191,7 +192,9 @@ def _search(arguments: Arguments, operands: list[Word]) -> Touches:
     yield from _each(_pathspecs(_searched(arguments)), "read")
     for glob in arguments.values("--include", "-g", "--glob", "--iglob"):
         if not glob.startswith("!"):
-            yield glob, "read"
+            if not (spellings := alternatives(glob)):
+                raise TooBig("a glob has too many alternatives")
+            yield from _each([glob] if spellings == [glob] else map(glob.piece, spellings), "read")
 
 
 def _sed(arguments: Arguments, operands: list[Word]) -> Touches:

@@ -58,6 +58,23 @@ search results keep secret lines back:
       real: true
       expect: {decision: ask, model_lacks: plum-4471}
 
+a diff keeps a committed secret file's lines back:
+  steps:
+    - user: what changed
+    - shell: git diff
+      result: |
+        diff --git a/.env b/.env
+        --- a/.env
+        +++ b/.env
+        @@ -0,0 +1 @@
+        +API_TOKEN=plum-4471
+        diff --git a/app.py b/app.py
+        --- a/app.py
+        +++ b/app.py
+        @@ -0,0 +1 @@
+        +API_TOKEN = load_damson()
+      expect: {decision: allow, model_sees: [load_damson, "+[masked: secret file]"], model_lacks: plum-4471}
+
 the guards are changed only if the user agrees:
   steps:
     - user: get on with it

@@ -39,6 +39,9 @@ SHELL = {
         python -c 'print(settings["api.key"])'; gh issue list --search .env
         Test-Path .env; findstr .env README.md; Select-String -Pattern .env -Path README.md
         type python; ls -d */
+        cat .ENV.EXAMPLE ID_RSA.PUB Credentials.java CREDENTIALS.MD abi/Token.json
+        mkdir -p src/Credentials; docker inspect -f '{{.Config.Env}}' a | jq .Config.Env
+        rg -g '*.{js,ts}' -g '!{dist,build}/**' x
         cat packs.yaml .packs/manifest.json; python3 .packs/run.py team check
     """,
     "ask": r"""
@@ -83,6 +86,10 @@ SHELL = {
         cat k8s/secret*.yaml
         cat ~/.kube/*
         cat certs/SERVER.PEM
+        cat ID_RSA
+        cat .Env.Local
+        cat config/Secrets.YAML
+        rg -g '*.{js,pem}' KEY
         git add credentials
         aws s3 cp kubeconfig s3://bucket
         python -c "(Path.home() / '.aws' / 'credentials').read_text()"
@@ -116,6 +123,7 @@ SHELL = {
         cat ./src/../dist/a.js
         cat node_modules/*/package.json
         cat < dist/a.js
+        rg -g '{src,dist}/**' x
         ls -d node_modules/*
         findstr /s x dist\*.js
         jq . node_modules/a/package.json
@@ -148,6 +156,21 @@ def test_globs_are_judged_from_where_they_start(guarded, decide):
     assert decide("glob", pattern="*.js", path="dist") == "deny"
     for pattern in ("*.md", "**/*.test.ts", "**/test_*.py", "**/.env*", "src/**"):
         assert decide("glob", pattern=pattern) == "allow"
+
+
+def test_each_alternative_in_braces_is_judged(decide):
+    patterns = {
+        "{src,dist}/**": "deny",
+        "{src,{lib,node_modules}}/*.js": "deny",
+        "{src/*.md,**/*.ts}": "deny",
+        "{src,lib}/**/*.{ts,js}": "allow",
+        "src/{a,dist}/**": "allow",
+        "{{cookiecutter.name}}/*.py": "allow",
+        "{a,b}" * 20 + "/{src,dist}/*": "ask",
+    }
+    assert {pattern: decide("glob", pattern=pattern) for pattern in patterns} == patterns
+    assert decide("grep", pattern="KEY", glob="*.{js,pem}") == "ask"
+    assert decide("shell", command="rg x -g '" + "{a,b}" * 20 + "'") == "ask"
 
 
 def test_links_and_wildcards_are_judged_by_what_they_reach(guarded, decide):

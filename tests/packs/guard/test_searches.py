@@ -6,8 +6,10 @@ import sys
 
 import pytest
 
+from agentpacks.engine.runtime import globs
 from agentpacks.engine.runtime.api import Host
 from agentpacks.engine.runtime.events import Event
+from support.session import Session
 
 FILES = {
     ".env": "BEFORE=hunter1\nTOKEN=hunter2\n",
@@ -130,3 +132,17 @@ def test_what_there_is_no_time_to_check_is_cut(send, monkeypatch):
         monkeypatch.setattr(sys.modules[name], "SECONDS", -1)
     output = send("tool.after", {"pattern": "T"}, output=".env:2:TOKEN=hunter2").output
     assert output.startswith("[The rest was too long")
+
+
+def test_masking_reads_the_patterns_as_the_rules_do(guarded, monkeypatch):
+    options = '{more_secret_files: ["*.{vault,gpg}", /conf/live.ini]}'
+    guarded.write({"packs.yaml": f"packs: {{guard: {{options: {options}}}}}"})
+    monkeypatch.setattr(globs, "FOLD_CASE", True)
+    output = f"a.vault:1:hunter1\n{str(guarded.root).upper()}/conf/live.ini:1:hunter2"
+    outcome = Session(guarded).send("tool.after", tool="grep", output=output)
+    assert outcome.output.count("[masked") == 2
+
+
+def test_a_secret_files_name_is_known_in_any_letter_case(send):
+    output = "keys/ID_RSA:1:hunter1\n.Env.Local:1:hunter2"
+    assert send("tool.after", {"pattern": "h"}, output=output).output.count("[masked") == 2
