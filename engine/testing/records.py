@@ -40,7 +40,7 @@ def errors(stage: Stage) -> list[str]:
 def state(stage: Stage, session: str) -> Json:
     """Every value that the main thread of a session has, by "PACK.NAME"."""
     program = Program.load(str(stage.project / ".packs"))
-    ours = Runtime(program).open_store(session, str(stage.project))._paths
+    ours = Runtime(program).state_files(session, str(stage.project))
     store = Store({scope: str(_on(stage, path)) for scope, path in ours.items()}, {}, dry=True)
     personal = [stage.home / ".config/packs/local.json", stage.project / "packs.local.json"]
     values = Values(store, Choices(program, list(map(str, personal))).state, agent_id="")
