@@ -103,6 +103,7 @@ class Round:
         if rule["guard"] and rule.get("stateful"):
             self.stateful_guard = rule["id"]
         view = View(case, rule["pack"])
+        view.rule = rule
         matched, doubted, failed = self._match(rule, view)
         if not matched:
             if doubted and self._settle_doubt(rule, view, doubted):

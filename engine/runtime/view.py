@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from agentpacks.engine.runtime.case import Case
     from agentpacks.engine.runtime.events import Event
+    from agentpacks.engine.runtime.program import Rule
 
 TOOL_SECONDS = 60
 
@@ -33,6 +34,7 @@ class View:
         self.subject = Subject()
         self.paths = case.event.paths  # once a rule has fired, those that matched
         self.args: Mapping[str, Any] = {}
+        self.rule: Rule = {}  # the one that is being judged, if any
         self.unproven = ""  # a command whose exit status the line hides
         self.searched: dict[tuple[str, str], bool] = {}  # by expression and text
         self.counted: dict[str, bool] = {}  # a limit counts an event once, not each subject
@@ -79,6 +81,8 @@ class View:
         results, tool = self.case.tool_results, self.case.program.tools[key]
         if "command" in tool and self.case.runtime.dry_run:
             return self.UNKNOWN
+        if "timeout" in self.rule and self.rule["do"].get("call") == f"tool:{key}":
+            tool = {**tool, "timeout": self.rule["timeout"]}
         if key not in results:
             try:
                 ok, result = True, self.run_tool(tool, params.check(tool["params"], {}))

@@ -249,3 +249,13 @@ def test_a_message_names_a_path_outside_the_project_as_a_person_would(project):
     session = Session(project.team("rules: {a: {on: tool.before, deny: '${event.path}'}}"))
     paths = ["~/.ssh/id", "/usr/odd", "src/a.py"]
     assert [session.touch("read", path).reason for path in paths] == paths
+
+
+@pytest.mark.parametrize("tool", ["{command: [sleep, '5']}", "{call: hooks.wait, timeout: 9}"])
+@pytest.mark.parametrize("when", ["{}", "{tools.slow.ok: false}"])
+def test_a_rules_timeout_applies_to_the_tool_that_it_calls(project, tool, when):
+    rule = f"{{on: tool.before, when: {when}, call: slow, timeout: 0.02}}"
+    hooks = "import time\ndef wait(args, ctx): time.sleep(5)"
+    project.team(f"tools: {{slow: {tool}}}\nrules: {{a: {rule}}}", hooks=hooks)
+    outcome = Session(project).shell("ls")
+    assert outcome.decision == "ask" and "did not finish in 0.02 seconds" in outcome.reason
