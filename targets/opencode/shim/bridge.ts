@@ -121,6 +121,7 @@ export class Bridge {
     session.started ||= !reply.failure
     if (!reply.failure) return reply
     if (command?.runs) return { answer: reply.failure }
+    if (command?.body) reply.prompt = filled(command)
     if (!files.length || !isGuarded(this.settings.guarded, "read", session.agent)) return reply
     return {
       ...reply,
@@ -238,6 +239,24 @@ export class Bridge {
     bridges.delete(this)
     await this.client.close()
   }
+}
+
+/** For when there is no Python: what its `arguments.expand` does. A shell line is left as text. */
+function filled({ body, args, folder }) {
+  const words = [...args.matchAll(/"([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)/g)].map((found) => found.slice(1).join(""))
+  const [template, fromZero] = body.replaceAll("!`", "`").split(/(\n<!-- \$0 is the first argument -->)$/)
+  const places = fromZero
+    ? /\\?\$(?:ARGUMENTS\[\d{1,3}\]|\d{1,3}(?!\w)|ARGUMENTS)/g
+    : /\$(?:ARGUMENTS|[1-9](?!\d))/g
+  let used = false
+  const text = template.replace(places, (place) => {
+    const number = /\d+/.exec(place)
+    const value = !number ? args : fromZero ? words[Number(number)] : (words[number - 1] ?? "")
+    if (place[0] === "\\" || value === undefined) return place.replace("\\", "")
+    used = true
+    return value
+  })
+  return paragraphs(text.trim(), !used && args.trim(), folder && `This skill's files are in ${folder}`)
 }
 
 export function paragraphs(...texts) {

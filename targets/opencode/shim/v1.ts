@@ -59,7 +59,7 @@ function registrations(bridge, state) {
       state.config = config
       state.commands = new Map()
       for (const [name, command] of bridge.own("commands")) {
-        if (command.native || (config.command ??= {})[name]) continue
+        if (command.native || Object.hasOwn((config.command ??= {}), name)) continue
         const { description, model, agent, subtask } = command
         // Python fills the text in. The host's copy only brings the files that it mentions.
         config.command[name] = {
@@ -71,7 +71,8 @@ function registrations(bridge, state) {
         }
         state.commands.set(name, command)
       }
-      for (const [name, server] of bridge.servers()) (config.mcp ??= {})[name] ??= server
+      for (const [name, server] of bridge.servers())
+        if (!Object.hasOwn((config.mcp ??= {}), name)) config.mcp[name] = server
       for (const name of hidden) addRule(config, "skill", name, "deny")
       if (bridge.uses("tool.before")) {
         const lenient = Object.values(config.agent ?? {}).filter((agent) => agent.permission?.bash)
@@ -102,48 +103,75 @@ function promptHooks(bridge, api, state) {
     "chat.message": async ({ sessionID }, { message: stored, parts }) => {
       const command = typed.get(sessionID)
       typed.delete(sessionID)
-      if (parts.length && parts.every((part) => part.synthetic || part.ignored)) return
+      if (parts.length && parts.every((part) => part.synthetic || part.ignored)) {
+        const known = bridge.sessions.get(sessionID)
+        if (known) known.nudged = stored.time.created
+        return
+      }
       const session = await bridge.session(sessionID)
-      const { providerID, modelID, variant } = stored.model
-      session.speaker = { agent: stored.agent, model: { providerID, modelID }, variant }
-      // The host's permissions cannot tell every tool apart, such as `write` from `edit`.
-      for (const tool in bridge.settings.kinds)
-        if (!bridge.offers(session.agent, tool)) (stored.tools ??= {})[tool] = false
-      await session.stopping
-      const mentions = mentionsIn(parts)
-      const text = textOf(parts.filter((part) => !part.synthetic))
-      const reply = await bridge.prompt(session, {
-        text,
-        quoted: HEADLESS,
-        command,
-        files: mentions.map(({ path }) => path),
-      })
-      const shown = reply.answer ?? reply.deny
-      if (shown !== undefined) {
-        // Only a throw keeps the model from being called. It never sees an ignored part.
-        if (HEADLESS) console.error(shown)
-        if (shown) await api("prompt", sessionID, { ...message(session, shown, { ignored: true }), noReply: true })
-        throw new Error(shown)
+      session.prompts = (session.prompts ?? 0) + 1
+      try {
+        await userMessage(bridge, api, session, command, stored, parts)
+      } finally {
+        session.prompts--
+        bridge.spawn(goOn(api, session))
       }
-      const dropped = (reply.drop ?? []).flatMap((index) => mentions[index].parts)
-      parts.splice(0, parts.length, ...parts.filter((part) => !dropped.includes(part)))
-      const add = (text, synthetic) =>
-        parts.push({
-          id: `${stored.id.replace("msg", "prt").slice(0, 12)}z${parts.length}${crypto.randomUUID().slice(0, 8)}`,
-          sessionID,
-          messageID: stored.id,
-          type: "text",
-          text,
-          synthetic,
-        })
-      if (reply.prompt !== undefined) {
-        const own = parts.find(({ type, synthetic }) => type === "subtask" || (type === "text" && !synthetic))
-        if (own) own[own.type === "subtask" ? "prompt" : "text"] = reply.prompt
-        else add(reply.prompt, false)
-      }
-      if (reply.context) add(reply.context, true)
     },
   }
+}
+
+async function userMessage(bridge, api, session, command, stored, parts) {
+  const sessionID = session.id
+  const { providerID, modelID, variant } = stored.model
+  session.speaker = { agent: stored.agent, model: { providerID, modelID }, variant }
+  // The host's permissions cannot tell every tool apart, such as `write` from `edit`.
+  for (const tool in bridge.settings.kinds)
+    if (!bridge.offers(session.agent, tool)) (stored.tools ??= {})[tool] = false
+  await session.stopping
+  const mentions = mentionsIn(parts)
+  const text = textOf(parts.filter((part) => !part.synthetic))
+  const reply = await bridge.prompt(session, {
+    text,
+    quoted: HEADLESS,
+    command,
+    files: mentions.map(({ path }) => path),
+  })
+  const shown = reply.answer ?? reply.deny
+  if (shown !== undefined) {
+    // Only a throw keeps the model from being called. It never sees an ignored part.
+    if (HEADLESS) console.error(shown)
+    if (shown) await api("prompt", sessionID, { ...message(session, shown, { ignored: true }), noReply: true })
+    throw new Error(shown)
+  }
+  const dropped = (reply.drop ?? []).flatMap((index) => mentions[index].parts)
+  parts.splice(0, parts.length, ...parts.filter((part) => !dropped.includes(part)))
+  const add = (text, synthetic) =>
+    parts.push({
+      id: `${stored.id.replace("msg", "prt").slice(0, 12)}z${parts.length}${crypto.randomUUID().slice(0, 8)}`,
+      sessionID,
+      messageID: stored.id,
+      type: "text",
+      text,
+      synthetic,
+    })
+  if (reply.prompt !== undefined) {
+    const own = parts.find(({ type, synthetic }) => type === "subtask" || (type === "text" && !synthetic))
+    if (own) own[own.type === "subtask" ? "prompt" : "text"] = reply.prompt
+    else add(reply.prompt, false)
+  }
+  const context = paragraphs(session.undone, reply.context)
+  session.undone = ""
+  if (context) add(context, true)
+  // The host answers only the newest message, and may have begun to answer one of ours.
+  if (session.nudged >= stored.time.created) stored.time.created = Math.max(Date.now(), session.nudged + 1)
+}
+
+/** Keeps a turn going. A prompt of the user's that is on its way takes the reason along instead. */
+async function goOn(api, session) {
+  const text = session.undone
+  if (!text || session.prompts) return
+  session.undone = ""
+  await api("promptAsync", session.id, message(session, text))
 }
 
 /** The host has already read each `@file`: a heading, then its text, then the file's own part. */
@@ -277,7 +305,7 @@ async function observe(bridge, api, { type, properties }) {
     session.finished = false
     const text = await session.stopping
     if (text && HEADLESS) console.error(`packs: the turn ended with this undone: ${text}`)
-    else if (text) await api("promptAsync", session.id, message(session, text))
+    else if (text) await goOn(api, Object.assign(session, { undone: text }))
   }
 }
 

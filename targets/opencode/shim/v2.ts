@@ -70,6 +70,10 @@ async function register(bridge, ctx) {
 
 async function execute(bridge, ctx, name, command, { sessionID, prompt, delivery }) {
   const typed = bridge.typed(name, prompt.text, command)
+  // The other renders' rules come first, since a command with no model turn reaches no hook.
+  const others = bridge.neighbours
+  const seen = { name, args: typed.args }
+  for (const other of others) if ((await judge(other, ctx, sessionID, prompt, { command: seen })).ended) return
   const reply = await judge(bridge, ctx, sessionID, prompt, { command: typed })
   if (reply.ended) return
   if (command.agent) await ctx.session.switchAgent({ sessionID, agent: command.agent })
@@ -77,14 +81,8 @@ async function execute(bridge, ctx, name, command, { sessionID, prompt, delivery
     const [providerID, ...id] = command.model.split("/")
     await ctx.session.switchModel({ sessionID, model: { providerID, id: id.join("/") } })
   }
-  const text = reply.prompt ?? typed.body.replaceAll("$ARGUMENTS", () => typed.args)
-  await ctx.session.prompt({
-    ...prompt,
-    sessionID,
-    text,
-    delivery,
-    metadata: { packs: { name, args: typed.args, by: bridge.name } },
-  })
+  const metadata = { packs: { ...seen, by: [bridge, ...others].map(({ name }) => name) } }
+  await ctx.session.prompt({ ...prompt, sessionID, text: reply.prompt ?? "", delivery, metadata })
 }
 
 /** Asks the rules about a prompt, and takes the files that they refuse out of it. */
@@ -121,7 +119,7 @@ async function serversConnected(bridge, ctx) {
 async function hookPrompts(bridge, ctx) {
   await ctx.session.hook("prompt", async ({ sessionID, prompt, metadata }) => {
     const { by, ...command } = metadata?.packs ?? {}
-    if (by === bridge.name) return
+    if (by?.includes(bridge.name)) return
     // The host does not say which command file a text came from: Python tries those that fit.
     const fitting = [...bridge.settings.commands].filter(
       ([, { native, head }]) => native && head !== undefined && prompt.text.startsWith(head),

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import re
 
 from agentpacks.engine.runtime import arguments
+from agentpacks.engine.runtime.calls import run_program
 
 SHELL_SECONDS = 60
 _SHELL = r"!`([^`]+)`"
@@ -25,22 +25,10 @@ def fill(body: str, args: str, cwd: str) -> str:
 
 
 def _output(line: str, args: str, cwd: str) -> str:
-    import subprocess
-
     argv = ["sh", "-c", line, "sh", *arguments.split(args)]
     try:
-        return subprocess.run(
-            argv,
-            cwd=cwd,
-            env={**os.environ, "ARGUMENTS": args},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-            timeout=SHELL_SECONDS,
-        ).stdout.rstrip("\n")
-    except (OSError, ValueError, subprocess.TimeoutExpired) as fault:
+        return run_program(argv, cwd, SHELL_SECONDS, env={"ARGUMENTS": args})[1].rstrip("\n")
+    except (OSError, ValueError) as fault:
         return f"(`{line}` failed: {fault})"
 
 

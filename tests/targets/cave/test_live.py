@@ -273,6 +273,18 @@ def test_without_python_guarded_calls_are_refused_and_the_rest_works(project):
     assert len(stage.shown) == 2  # once for the session, and once for the command
 
 
+def test_a_name_that_every_javascript_object_has_is_like_any_other(project):
+    render(project, 'rules: {a: {on: tool.before, when: {tool: other}, deny: "No ${event.name}."}}')
+    extension = """export default (api) => api.registerTool({
+      name: "constructor", label: "A", description: "A", parameters: { type: "object", properties: {} },
+      execute: async () => ({ content: [{ type: "text", text: "RAN" }] }),
+    })"""
+    project.write({".cave/extensions/mine.ts": extension})
+    with stage_for(project) as stage:
+        stage.say("go", Native("constructor", {}))
+    assert "No constructor." in outputs(stage)[0]
+
+
 def test_both_scopes_and_all_targets_do_everything_once(project, home):
     spec = f"""
       all: {{on: [session.start, prompt, tool.after, turn.end], call: hooks.record}}

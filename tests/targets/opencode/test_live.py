@@ -1,5 +1,6 @@
 """Both real versions of OpenCode, against a scripted model."""
 
+import json
 import os
 import shutil
 import signal
@@ -11,7 +12,7 @@ import pytest
 
 from agentpacks.engine.runtime.events import Event
 from agentpacks.engine.testing.conversation import Call, Native, Reply
-from agentpacks.targets.opencode.server import environment
+from agentpacks.targets.opencode.server import Refused, environment
 from support.opencode import TEAM, pack_files, real_shell, recorded, render, shell, stage_for
 from support.project import Project
 
@@ -116,8 +117,17 @@ def test_parallel_verdicts_and_a_killed_runtime(project, version):
     assert len({event["pid"] for event in recorded(project.root)}) == 2
 
 
+FILLED = {
+    "t:words": ({"text": "$2 $1 ($4) $100: $ARGUMENTS"}, '$& a $2 () $100: "a $2" $& c'),
+    "t:none": ({"text": "See !`date`."}, 'See `date`.\n\n"a $2" $& c'),
+    "t:zero": ({"text": r"$0 $ARGUMENTS[2] $5 \$1", "first_argument": 0}, "a $2 c $5 $1"),
+}
+
+
 def test_without_python_the_host_works_and_guarded_calls_are_refused(project, version):
-    render(project, {**pack_files(TEAM, others="caveman: {}"), "note.txt": "pelican"})
+    commands = {name: {"description": "A", **spec} for name, (spec, _) in FILLED.items()}
+    spec = f"{TEAM}commands: {json.dumps(commands)}"
+    render(project, {**pack_files(spec, others="caveman: {}"), "note.txt": "pelican"})
     with stage_for(project.root, version) as stage:
         (stage.bin / "python3").unlink()
         stage.env["PATH"] = str(stage.bin)
@@ -127,6 +137,77 @@ def test_without_python_the_host_works_and_guarded_calls_are_refused(project, ve
         assert "pelican" in read.output
         assert len(stage.shown) == 1 and "Python 3.9 or later" in stage.shown[0]
         assert stage.say("/caveman ultra") == [] and "Python did not start" in stage.shown[-1]
+        for name, (_, expected) in FILLED.items():
+            assert stage.say(f'/{name} "a $2" $& c')[0].texts("user")[-1] == expected
+
+
+TOOL_PLUGIN = """
+const execute = async () => ({ content: "RAN" })
+export default {
+  id: "mine",
+  server: async () => ({ tool: { constructor: { description: "A", args: {}, execute: async () => "RAN" } } }),
+  async setup(ctx) {
+    const tool = { name: "constructor", description: "A", input: { type: "object" }, options: { codemode: false } }
+    await ctx.tool.transform((tools) => void tools.add({ ...tool, execute }))
+  },
+}
+"""
+
+
+def test_a_name_that_every_javascript_object_has_is_like_any_other(project, version):
+    spec = """
+commands: {constructor: {description: A, notify: ANSWERED}}
+rules: {a: {on: tool.before, when: {tool: other}, deny: "REFUSED ${event.name}"}}
+"""
+    render(project, {**pack_files(spec), ".opencode/plugins/mine.ts": TOOL_PLUGIN})
+    with stage_for(project.root, version) as stage:
+        stage.say("go", Native("constructor", {}))
+        assert "REFUSED constructor" in stage.model.uses[0].output
+        assert stage.say("/constructor") == [] and stage.shown[-1] == "ANSWERED"
+
+
+RACE = """
+rules:
+  more: {on: turn.end, when: {event.reply: Lazy.}, call: hooks.end, continue: GO-ON}
+  slow: {on: prompt, when: {event.prompt: {has: SECOND}}, call: hooks.prompt}
+"""
+RACE_CODE = """
+import time
+
+def end(event, ctx):
+    time.sleep(0.4)
+
+def prompt(event, ctx):
+    time.sleep(0.4)
+    return {"deny": "rude" in event.prompt}
+"""
+
+
+def test_a_prompt_sent_while_a_rule_keeps_the_turn_going_is_answered(project, version):
+    if version == 2:
+        pytest.skip("2.x holds the turn open until the rules have answered")
+    render(project, pack_files(RACE, RACE_CODE))
+    with stage_for(project.root, version) as stage:
+        session = stage.session()
+
+        def post(text):
+            session.call(
+                f"/session/{session.id}/message", {"parts": [{"type": "text", "text": text}]}
+            )
+
+        stage.model.script("Lazy.")
+        post("first")
+        post("SECOND")
+        assert {"GO-ON", "SECOND"} <= set(" ".join(stage.model.requests[-1].texts("user")).split())
+
+        stage.model.script("Lazy.")
+        post("third")
+        with pytest.raises(Refused):
+            post("a rude SECOND")
+        deadline = time.monotonic() + 10
+        while stage.model.requests[-1].text.count("GO-ON") < 2 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert stage.model.requests[-1].text.count("GO-ON") == 2
 
 
 ACTIONS = """
@@ -377,6 +458,7 @@ rules:
 
 def test_both_scopes_and_all_targets_act_once(project, home, version):
     guard = "  mine: {on: tool.before, when: {runs: make mine}, deny: USER-GUARD}\n"
+    guard += "  typed: {on: prompt, when: {event.args: rude}, deny: USER-REFUSAL}\n"
     code = "def where(args, ctx):\n    return 'SCOPE'\n"
     everywhere = ["--target", "claude", "--target", "cave"]
     mine = pack_files(BOTH + guard, code.replace("SCOPE", "user"), folder=f"{home}/.config/packs/")
@@ -401,6 +483,7 @@ def test_both_scopes_and_all_targets_act_once(project, home, version):
             assert stage.say("/where", session=session) == [] and stage.shown == [scope]
             events = [event["on"] for event in recorded(folder)]
             assert events == ["session.start", "prompt", "tool.after", "turn.end", "prompt"]
+        assert stage.say("/where rude") == [] and stage.shown[-1] == "USER-REFUSAL"
         stage.say("a project cannot rewrite its way past the user's guard", shell("make all"))
         assert stage.model.uses[-1].ran is None and "USER-GUARD" in stage.model.uses[-1].output
 

@@ -1,6 +1,7 @@
 """The plugin's messages, answered in this process."""
 
 import shlex
+import time
 
 import pytest
 from hypothesis import given, settings
@@ -101,6 +102,13 @@ def test_context_waits_for_the_next_model_turn(send):
 def test_only_the_quotes_of_the_run_command_are_removed(send, project, text, typed):
     send("prompt", text=text, files=[], first=False, quoted=True)
     assert recorded(project.root)[0]["prompt"] == typed
+
+
+def test_a_bodys_shell_line_that_runs_out_of_time_leaves_nothing_running(tmp_path, monkeypatch):
+    monkeypatch.setattr(bodies, "SHELL_SECONDS", 0.1)
+    assert "failed" in bodies.fill("!`(sleep 0.2; touch late); true`", "", str(tmp_path))
+    time.sleep(0.25)
+    assert not (tmp_path / "late").exists()
 
 
 def test_arguments_are_never_run(tmp_path):
