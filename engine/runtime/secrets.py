@@ -1,19 +1,20 @@
 """Which files usually hold secrets, and a best-effort mask for secrets in text.
 
 Masking takes time in proportion to the text. No pattern is compiled until the text holds one of
-its keywords.
+its keywords, and in a long text the patterns see only the lines around those.
 """
 
 from __future__ import annotations
 
 import os
 
-from agentpacks.engine.runtime.globs import Globs
+from agentpacks.engine.runtime import excerpts
+from agentpacks.engine.runtime.globs import ANY_CASE, Globs
 from agentpacks.engine.runtime.lazy import cache, re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
     from re import Match, Pattern
 
 MASK = "[REDACTED]"
@@ -24,20 +25,26 @@ _HARMLESS = (
     "example sample template pub md mdx rst html py js mjs cjs jsx ts tsx vue go rs rb java kt"
     " swift php c h cpp cs"
 )
-SECRET_FILES: tuple[str, ...] = (
-    *(".env", ".env.*", "*.env", "*.ENV"),
-    *(f"*.{spelling}" for kind in _KEYS for spelling in (kind, kind.upper())),
+_SECRET_NAMES = (
+    *(".env", ".env.*", "*.env", *(f"*.{kind}" for kind in _KEYS)),
     *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"),
     *(".netrc", ".pgpass", ".npmrc", ".pypirc", ".git-credentials"),
     *("credentials", "kubeconfig", "*.kubeconfig", ".credentials.json"),
     *(f"{name}.{kind}" for name in ("credentials", "kubeconfig") for kind in _DATA),
     *(f"{name}.{kind}" for name in ("secret", "secrets") for kind in _DATA[:4]),
-    *("auth.json", "token.json", "tokens.json", "**/.kube/config", "**/.docker/config.json"),
     *("*.tfstate", "*.tfstate.backup"),
+)
+_OTHER_NAMES = (
     # A folder with such a name is a source package or a virtual environment: judge its files.
-    *("!credentials/", "!kubeconfig/", "!*.env/", "!.env.*/", "!*.key/"),
-    "!.env.test",
-    *(f"!*.{ending}" for ending in _HARMLESS.split()),
+    *("credentials/", "kubeconfig/", "*.env/", ".env.*/", "*.key/"),
+    *(".env.test", *(f"*.{ending}" for ending in _HARMLESS.split())),
+)
+SECRET_FILES: tuple[str, ...] = (
+    *(ANY_CASE + name for name in _SECRET_NAMES),
+    # `Token.json` and `Auth.json` are usually named after a class or a contract.
+    *("auth.json", "token.json", "tokens.json", "AUTH.JSON", "TOKEN.JSON", "TOKENS.JSON"),
+    *("**/.kube/config", "**/.docker/config.json"),
+    *(f"!{ANY_CASE}{name}" for name in _OTHER_NAMES),
 )
 _globs = cache(Globs)
 
@@ -86,6 +93,41 @@ def redact(text: str, known: Sequence[str] = ()) -> str:
 
 def mask(text: str, known: Sequence[str] = ()) -> str:
     """Replace keys, tokens, passwords and the `known` texts with MASK. The rest is unchanged."""
+    return "".join(masked_parts(text, known))
+
+
+def masked_parts(text: str, known: Sequence[str] = ()) -> Iterator[str]:
+    """The masked text, a few lines at a time. A `known` text lies within one line."""
+    for part in _mask_excerpts(text) if len(text) > excerpts.BLOCK else [_mask_all(text)]:
+        for secret in known:
+            part = part.replace(secret, MASK)
+        yield part
+
+
+def _mask_excerpts(text: str) -> Iterator[str]:
+    """Masks the lines that could hold a secret as one text, and puts each back in its place."""
+    spans = excerpts.lines_with(_any_keyword(), text, _REACH)
+    picked = "".join(text[start:end] for start, end in spans)
+    if any(excerpts.holds(picked, sign) for sign in _OF_MANY_LINES):
+        yield from excerpts.blocks(_mask_all(text))
+        return
+    lines, done = iter(_mask_all(picked).split("\n")), 0
+    for start, end in spans:
+        yield from excerpts.blocks(text, done, start)
+        yield "".join(next(lines) + "\n" for _ in range(text.count("\n", start, end)))
+        done = end
+    yield from lines  # the last, if it has no line end
+    yield from excerpts.blocks(text, done)
+
+
+def _any_keyword() -> Pattern[str]:
+    words = {word for keywords, _ in _SHAPES for word in keywords} - {"://"}
+    words |= {*_NAMES, *_NEAR_KEYWORDS, *_FAR_FROM_A_KEYWORD}
+    shortest = (word for word in words if not any(other in word for other in words - {word}))
+    return _compiled(excerpts.any_of(sorted(shortest)) + r"|://[^\s/]*@")  # few addresses log in
+
+
+def _mask_all(text: str) -> str:
     lowered = text.lower()
     for keywords, pattern in _SHAPES:
         if any(keyword in lowered for keyword in keywords):
@@ -94,13 +136,11 @@ def mask(text: str, known: Sequence[str] = ()) -> str:
         text = _mask_assignments(text)
     if any(name in lowered for name in _NEAR_KEYWORDS):
         text = _compiled(_NEAR_A_NAME).sub(_hide, text)
-    for secret in known:
-        text = text.replace(secret, MASK)
     return text
 
 
 def without_private(text: str) -> str:
-    if "<private" not in text.lower():
+    if not excerpts.holds(text, "<private"):
         return text
     kept, depth, start = [], 0, 0
     for tag in _compiled(r"(?i)<(/?)private(?:\s[^<>]{0,80})?>").finditer(text):
@@ -151,6 +191,12 @@ _GIBBERISH = (
     r"(?<![\w/.+-])(?=[A-Za-z0-9+]{16})(?=[a-z0-9+]{0,30}[A-Z])(?=[A-Z0-9+]{0,30}[a-z])"
     r"(?=(?:[A-Za-z+]{0,30}\d{1,9}[A-Za-z]){2})[\w+/-]+={0,2}"
 )
+_TAGS = ("<password>", "<secret>", "<token>", "<api_key>", "<apikey>")
+# Signs of the shapes that can take in any number of lines. No other removes a line end.
+_OF_MANY_LINES = ("-----begin ", "private key-----", *_TAGS)
+_REACH = 41  # how far past the end of its first line another shape can look for its value
+# What marks the line of a shape whose keyword may stand anywhere in the text.
+_FAR_FROM_A_KEYWORD = (" -u", " --user", "login ", "slack.com/")
 _SHAPES = (
     (
         ("private key",),
@@ -175,7 +221,7 @@ _SHAPES = (
     (("identified ",), rf"(?i)(identified (?:with \w{{1,30}} )?by )(?=['\"]){_VALUE_WORD}"),
     (("redis-cli",), rf"(redis-cli[^\n|;&]{{0,200}}? -a ){_VALUE_WORD}"),
     (
-        ("value",),  # a name and its value as two fields
+        ("password", "secret", "token", "api_key"),  # a name and its value as two fields
         r"""((?:PASSWORD|SECRET|TOKEN|API_KEY|SECRET_KEY)["']?,?\s{0,40}"""
         r"""["']?value["']?[:=] ?["']?)(?![$<{\[])[^\s"']+""",
     ),
@@ -190,7 +236,7 @@ _SHAPES = (
         r"(\b(?:(?:mysql|mariadb)(?!_)[^\n|;&]{0,200}? -p|(?:sshpass|login [^\n|;&]{0,100}?) ?-p ))"
         + _VALUE_WORD,
     ),
-    (("</pass", "</secret", "</token", "key>"), r"(?i)(<(?:password|secret|token|api_?key)>)[^<]+"),
+    (("</pass", "</secret", "</token", "key>"), rf"(?i)({'|'.join(_TAGS)})[^<]+"),
     (
         ("password ", "passphrase ", "key is ", "token is ", "secret is "),
         r"(?i)(\b(?:(?:password|passphrase)(?: is| to)?|(?:api key|token|secret) is) [\"'`]?)"
@@ -203,7 +249,8 @@ _NEAR_A_NAME = (
     + _GIBBERISH
 )
 
-_NAMES = ("key", "token", "secret", "pass", "pwd", "_pw", "credential", "_auth")
+_PASSWORDS = ("passw", "passphrase", "_pass", ".pass", "pass=", "pwd", "_pw")  # not "passed"
+_NAMES = ("key", "token", "secret", "credential", "_auth", *_PASSWORDS)
 _ASSIGNMENT = (
     r"(?i)(?P<word>key|token|secret|pass(?:word|wd|phrase)|[_.]pass|pwd|credential|_auth"
     r"|_pw|(?-i:\bPASS(?==)))"

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from agentpacks.engine.runtime import excerpts
 from agentpacks.engine.runtime.secrets import MASK, is_secret_file, mask, redact
 
 # Tokens are put together here so that no scanner takes them for real ones.
@@ -70,54 +71,54 @@ def test_known_tokens_are_masked_wherever_they_stand(token):
         assert mask(before + token + after) == before + MASK + after
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "password=«hunter»",
-        "DB_PASSWORD=«my.pass(word;x»\nPORT=1",
-        "DB_PASS=«letmein»",
-        "STRIPE_KEY=«abc»",
-        "export SECRET_KEY_BASE=«0f3a9b77»",
-        'password: str = "«two words»"',
-        '{"apiKey": "«plain»", "n": 1}',
-        '{\\"token\\": \\"«plain»\\"}',
-        "config['secret'] = '«it\\'s»'",
-        "  token: «abcdef»",
-        "my token: «9f8e7d6c»",
-        "key=«9f8e7d6c»",
-        "https://x.test/?key=a&access_token=«abc»&page=2",
-        'key="password=«abc»"',
-        "connect(password=«abc123»)",
-        "**Password:** «hunter2»",
-        "postgres://app:«p@ss:w0rd»@db/app",
-        "redis://:«abc»@cache",
-        'curl -H "Authorization: Basic «YTpi»" x',
-        "authorization: «0123456789abcdef»",
-        "send Bearer «abc123def456»",
-        "Cookie: «sid=abc; b=c»\nHost: x",
-        "curl -u me:«abc» x",
-        "mysql -u root -p«abc» db",
-        "docker login -u me -p «abc» x",
-        "tool --api-key «abc» --verbose",
-        "<password>«abc»</password>",
-        "the password is «hunter2» now",
-        "DB_PW=«abc» x",
-        "PASS=«abc» x",
-        "https://«0a1b2c3d4e5f6a7b8c9d»@sentry.test/1",
-        "https://x.test/a?sv=1&sig=«abcdefghijklmnop%3D»&b=2",
-        "CREATE USER a IDENTIFIED BY «'abc'»;",
-        "redis-cli -h db -a «abc» ping",
-        "- name: DB_PASSWORD\n  value: «abc»",
-        "here is my token «Zq8xW2mK9pL4vR7tY3nB».",
-        'setdefault("API_KEY", "«Zq8xW2mK9pL4vR7tY3nB»")',
-        "aws configure set aws_secret_access_key «Zq8xW2mK9pL4vR7t/Y3nB»",
-        '"auth": "«Zq8xW2mK9pL4vR7tY3nB==»"',
-        "密码：«Zq8xW2mK9pL4vR7tY3nB»",
-        f"a «{BEGIN}\n{BODY}\n{END}» b",
-        f"cut short «{BEGIN}\n{BODY}»",
-        f"«{BODY * 2}»\n{END}",
-    ],
-)
+MARKED = [
+    "password=«hunter»",
+    "DB_PASSWORD=«my.pass(word;x»\nPORT=1",
+    "DB_PASS=«letmein»",
+    "STRIPE_KEY=«abc»",
+    "export SECRET_KEY_BASE=«0f3a9b77»",
+    'password: str = "«two words»"',
+    '{"apiKey": "«plain»", "n": 1}',
+    '{\\"token\\": \\"«plain»\\"}',
+    "config['secret'] = '«it\\'s»'",
+    "  token: «abcdef»",
+    "my token: «9f8e7d6c»",
+    "key=«9f8e7d6c»",
+    "https://x.test/?key=a&access_token=«abc»&page=2",
+    'key="password=«abc»"',
+    "connect(password=«abc123»)",
+    "**Password:** «hunter2»",
+    "postgres://app:«p@ss:w0rd»@db/app",
+    "redis://:«abc»@cache",
+    'curl -H "Authorization: Basic «YTpi»" x',
+    "authorization: «0123456789abcdef»",
+    "send Bearer «abc123def456»",
+    "Cookie: «sid=abc; b=c»\nHost: x",
+    "curl -u me:«abc» x",
+    "mysql -u root -p«abc» db",
+    "docker login -u me -p «abc» x",
+    "tool --api-key «abc» --verbose",
+    "<password>«abc»</password>",
+    "the password is «hunter2» now",
+    "DB_PW=«abc» x",
+    "PASS=«abc» x",
+    "https://«0a1b2c3d4e5f6a7b8c9d»@sentry.test/1",
+    "https://x.test/a?sv=1&sig=«abcdefghijklmnop%3D»&b=2",
+    "CREATE USER a IDENTIFIED BY «'abc'»;",
+    "redis-cli -h db -a «abc» ping",
+    "- name: DB_PASSWORD\n  value: «abc»",
+    "here is my token «Zq8xW2mK9pL4vR7tY3nB».",
+    'setdefault("API_KEY", "«Zq8xW2mK9pL4vR7tY3nB»")',
+    "aws configure set aws_secret_access_key «Zq8xW2mK9pL4vR7t/Y3nB»",
+    '"auth": "«Zq8xW2mK9pL4vR7tY3nB==»"',
+    "密码：«Zq8xW2mK9pL4vR7tY3nB»",
+    f"a «{BEGIN}\n{BODY}\n{END}» b",
+    f"cut short «{BEGIN}\n{BODY}»",
+    f"«{BODY * 2}»\n{END}",
+]
+
+
+@pytest.mark.parametrize("text", MARKED)
 def test_only_the_marked_part_is_masked(text):
     before, rest = text.split("«")
     secret, after = rest.split("»")
@@ -179,6 +180,28 @@ def test_a_token_survives_no_surrounding_text():
     for _ in range(1000):
         before, after = ("".join(chance.choices(pieces, k=6)) for _ in "ab")
         assert BODY not in redact(f"{before} {chance.choice(TOKENS)} {after}")
+
+
+def jumble(chance):
+    """Secrets, whole and broken over lines, among lines that hold none."""
+    texts = [text.replace("«", "").replace("»", "") for text in MARKED] + TOKENS
+    texts += ["x -u me:abc", "login x -p abc", f"slack.com/services/{BODY}", "hooks.slack.com"]
+    texts += [BODY, "token", "TOKEN", "value: abc", "İ" * 20, "<token>", "PASSED"]
+    gaps = ["", " ", "\n", "\r\n", " " * 38 + "\n", "\n" * 15, "\n" + "plain line\n" * 6]
+    pieces = []
+    for text in chance.choices(texts, k=chance.randrange(1, 7)):
+        cut = chance.choice([0, chance.randrange(len(text))])
+        pieces += [text[:cut], chance.choice(gaps), text[cut:], chance.choice(gaps)]
+    return "".join(pieces)
+
+
+def test_a_long_text_is_masked_as_a_short_one_is(monkeypatch):
+    chance = random.Random(2)
+    edges = [f"TOKEN{' ' * 39}\nvalue: abc", "TOKEN" + "\n" * 40 + "value: abc"]
+    texts = edges + [jumble(chance) for _ in range(600)]
+    whole = [mask(text, ["plain"]) for text in texts]
+    monkeypatch.setattr(excerpts, "BLOCK", 8)
+    assert [mask(text, ["plain"]) for text in texts] == whole
 
 
 def test_plain_text_loads_no_regex_engine():
