@@ -7,6 +7,7 @@ import json
 import queue
 import signal
 import threading
+from contextlib import suppress
 
 from agentpacks.engine.runtime.api import ModelError, NoModel
 from agentpacks.engine.runtime.channel import Channel
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 MODEL_SECONDS = 600
 SIGNAL_SECONDS = 0.25
+PIECE_BYTES = 65_536
 
 
 class Server:
@@ -71,14 +73,12 @@ class Server:
             del self._side_calls[number]
 
     def _read(self, lines: BinaryIO) -> None:
-        for line in lines:
-            self._receive(line)
+        # No name holds a whole line or its note: either may be many megabytes.
+        while start := lines.readline(PIECE_BYTES):
+            with suppress(ValueError):  # the host was killed in the middle of a line
+                self._receive(json.loads(_whole_line(start, lines)))
 
-    def _receive(self, line: bytes) -> None:
-        try:
-            note = json.loads(line)
-        except ValueError:  # the host was killed in the middle of a line
-            return
+    def _receive(self, note: dict[str, Any]) -> None:
         if "call" in note:
             if waiting := self._side_calls.get(note["call"]):
                 waiting.put(note["result"])
@@ -93,7 +93,7 @@ class Server:
             note = self._messages.get()
             channel = _LiveChannel(self, note["id"])
             try:
-                answer = {"reply": self._handle(note["message"], channel)}
+                answer = {"reply": self._handle(note.pop("message"), channel)}
             except Exception as fault:
                 answer = {"error": f"{type(fault).__name__}: {fault}"}
             self._idle.release()
@@ -106,6 +106,14 @@ class Server:
         while True:
             self._background.get().finish()
             self._background.task_done()
+
+
+def _whole_line(start: bytes, lines: BinaryIO) -> str:
+    """Grown in place: a plain `readline` would hold a long line's pieces and their join."""
+    line = bytearray(start)
+    while not line.endswith(b"\n") and (piece := lines.readline(PIECE_BYTES)):
+        line += piece
+    return line.decode("utf-8", "surrogatepass")
 
 
 class _LiveChannel(Channel):

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from math import nan
 from pathlib import Path
 
 from timing import PACKS, environment, median_ms, seconds, write
@@ -77,6 +78,13 @@ class Child:
         size = subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.process.pid)])
         return int(size) / 1024
 
+    def peak_megabytes(self):
+        """Only Linux tells."""
+        status = Path(f"/proc/{self.process.pid}/status")
+        return (
+            int(status.read_text().split("VmHWM:")[1].split()[0]) / 1024 if status.exists() else nan
+        )
+
     def __enter__(self):
         return self
 
@@ -130,7 +138,9 @@ def main():
                 output = "tests/test_a.py::test_b PASSED [ 1%]\n" * (size * 27_000) + "1 passed\n"
                 call = {"id": "big", "tool": "shell", "input": {"command": "pytest -v"}}
                 took = child.send("after", **call, output=output, metadata={"exit": 0})
-                print(f"A {size} MB tool result: {took:.0f} ms")
+                print(
+                    f"A {size} MB tool result: {took:.0f} ms, peak {child.peak_megabytes():.1f} MB"
+                )
     # In a home of its own, since a turn's end would also file the 100,000 events above.
     with tempfile.TemporaryDirectory() as scratch:
         for size in (5, 50):

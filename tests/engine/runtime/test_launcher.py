@@ -47,6 +47,16 @@ def test_a_slow_noisy_handler_delays_no_other_message(launch, project):
     assert "nonsense" in hear(child)["error"]
 
 
+def test_a_long_line_is_one_message_and_a_broken_one_is_passed_over(launch):
+    child = launch("--serve", "plain")
+    note = json.dumps(
+        {"id": 1, "message": shell(f"echo {'密' * 70_000}; rm x")}, ensure_ascii=False
+    )
+    child.stdin.buffer.write(note.encode()[:100_000] + f"\n{note}\n".encode())
+    child.stdin.flush()
+    assert hear(child)["reply"]["decision"] == "deny"
+
+
 def test_side_calls_go_through_the_shim(launch):
     child = launch("--serve", "plain")
     for result, field, expected in [
