@@ -20,7 +20,7 @@ PRIVATE = "/home/user/.local/state/packs/private/caveman"
 def sizes(folder):
     ctx = context(".", dry_run=True, privacy=nothing_private(PRIVATE))
     totals = {"all": [0, 0], "passing": [0, 0], "failing": [0, 0]}
-    errors = lost = 0
+    errors = lost = floor = 0
     paths = sorted(folder.glob("*.log"))
     for path in paths:
         command, output = recorded(path)
@@ -28,10 +28,12 @@ def sizes(folder):
         kept = set(error_lines(short))
         errors += len(error_lines(output))
         lost += sum(line not in kept for line in error_lines(output))
+        floor += sum(len(line) + 1 for line in set(error_lines(output)))
         for kind in ("all", "failing" if path.stem.endswith("-fail") else "passing"):
             totals[kind][0] += len(output)
             totals[kind][1] += len(short)
     print(f"{folder.name}: {len(paths)} logs, {lost} of {errors} error lines lost")
+    print(f"  the distinct error lines alone are {floor / totals['all'][0]:.1%} of the characters")
     for kind, (before, after) in totals.items():
         if before:
             print(

@@ -81,6 +81,22 @@ def recorded(path):
     return command.removeprefix("$ "), output
 
 
+def unfolded(short):
+    """With each reference replaced by the lines that it means, as a reader would find them."""
+    lines, whole = short.split("\n"), []
+    for at, line in enumerate(lines):
+        if found := re.fullmatch(r"\[repeat of (\d+) lines above, from: (.*)\]", line):
+            start = max(n for n in range(at) if _is_quoted(lines[n].strip(), found[2]))
+            whole += lines[start:at][: int(found[1])]
+        else:
+            whole.append(line)
+    return "\n".join(whole)
+
+
+def _is_quoted(line, quote):
+    return line == quote or (quote.endswith("…") and line[:-1].startswith(quote[:-1]))
+
+
 def error_lines(output):
     lines = re.split(r"[\r\n]", re.sub(r"\x1b\[[\d;]*m", "", output))
     return [

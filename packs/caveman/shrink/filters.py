@@ -10,14 +10,28 @@ from agentpacks.engine.runtime.shell import Pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Mapping, Sequence
+    from collections.abc import Iterator, Mapping, Sequence
     from typing import Any
 
     from agentpacks.engine.runtime.shell import Command
 
+MAX_NOISE_LINE = 8000  # a longer line is kept unread, which bounds what any pattern can cost
 PASSED = "passing tests"
-KEYS = ("runs", "always", "uses", "passed", "drop", "keep", "whole")
+KEYS = ("runs", "always", "uses", "passed", "skipped", "drop", "keep", "whole")
 _pattern = cache(Pattern)
+
+
+class Report:
+    """Lines that all stay, as a filter's `keep` describes them."""
+
+    def __init__(self, spec: Mapping[str, Any]) -> None:
+        self.ends = re.compile(_either(spec.get("until")), re.MULTILINE).match
+        parts = enumerate(_listed(spec.get("parts")))
+        self._part = re.compile(_either([f"(?P<part{n}>{pattern})" for n, pattern in parts])).match
+
+    def kind_of_part(self, line: str) -> str | None:
+        found = self._part(line, 0, MAX_NOISE_LINE)
+        return found and found.lastgroup
 
 
 class Noise:
@@ -25,21 +39,23 @@ class Noise:
 
     def __init__(self, filters: Mapping[str, Any], names: list[str]) -> None:
         self.labels: dict[str, str] = {}  # by group name
-        self.report_ends: dict[str, Callable[[str, int, int], object]] = {}  # by group name
+        self.reports: dict[str, Report] = {}  # by group name
         starts: list[str] = []
         noise: list[str] = []
+        skipped: list[str] = []
         for spec in _with_those_used(filters, names).values():
             if "keep" in spec:
                 group = f"report{len(starts)}"
-                until = _either(spec["keep"].get("until", "(?!)"))
-                self.report_ends[group] = re.compile(until, re.MULTILINE).match
+                self.reports[group] = Report(spec["keep"])
                 starts.append(f"(?P<{group}>{_either(spec['keep']['from'])})")
             for label, patterns in {PASSED: spec.get("passed"), **spec.get("drop", {})}.items():
                 if patterns:
                     group = f"noise{len(noise)}"
                     self.labels[group] = label
                     noise.append(f"(?P<{group}>{_either(patterns)})")
-        self.match = re.compile("|".join(starts + noise) or "(?!)", re.MULTILINE).match
+            skipped += _listed(spec.get("skipped"))
+        self.match = re.compile(_either(starts + noise), re.MULTILINE).match
+        self.skipped = re.compile(_either(skipped)).match
 
 
 def noise_of(commands: Sequence[Command], filters: Mapping[str, Any]) -> Noise | None:
@@ -94,5 +110,5 @@ def _listed(value: str | list[str] | None) -> list[str]:
     return [value] if isinstance(value, str) else value or []
 
 
-def _either(patterns: str | list[str]) -> str:
-    return "|".join(f"(?:{pattern})" for pattern in _listed(patterns))
+def _either(patterns: str | list[str] | None) -> str:
+    return "|".join(f"(?:{pattern})" for pattern in _listed(patterns)) or "(?!)"

@@ -15,27 +15,48 @@ diffs:
 
 pytest:
   runs: [pytest, py.test]
+  uses: [coverage]
   passed:
     - '[^\s:]+::[^\s\[]+(?:\[.*\])?(?: <- \S+)? PASSED *(?:\[ *[\d/]+%?\])?$'
     - 'PASSED *(?:\[ *[\d/]+%?\])?$'
     - '(?:\[gw\d+\] (?:\[ *\d+%\] )?)?PASSED [^\s:]+::[^\s\[]+(?:\[.*\])? ?$'
     - '(?:\S+\.\w+ )?\.+ *(?:\[ *[\d/]+%?\])?$'
+  skipped:
+    - '[^\s:]+::[^\s\[]+(?:\[.*\])? (SKIPPED(?: \(.*\))?) *(?:\[ *[\d/]+%?\])?$'
+    - '\[gw\d+\] (?:\[ *\d+%\] )?(SKIPPED) [^\s:]+::'
   drop:
     progress:
       - '=+ test session starts =+$|(?:platform \w+ -- |cachedir: |plugins: |hypothesis profile )'
       - '(?:rootdir|configfile|testpaths): |(?:\S+\.\w+ )?[.sx]+ +\[ *[\d/]+%?\]$'
+      - '(?:collecting \.\.\. )?collected [1-9]\d* items?$|created: \d+/\d+ workers?$'
+      - '\d+ workers? \[[1-9]\d* items?\]$|scheduling tests via \w+$'
       # A test's name stays if what follows is its output, or its crash.
       - '[^\s:]+::[^\s\[]+(?:\[.*\])? $(?=\n(?:\[gw\d|[^\s:]+::|PASSED))'
   keep:
     from: '=+ (?:FAILURES|ERRORS|XFAILURES|PASSES|warnings summary) '
-    until: '(?<!-\n)=+ (?:short test summary info|test session starts) '  # not captured output
+    until:
+      - '(?<!-\n)=+ (?:short test summary info|test session starts) '  # not captured output
+      - '(?<!-\n)(?:=+ tests coverage =|-+ coverage: platform )'
+    parts: ['\S+:\d+: in |    ', '[>E]  ', '$']
+
+coverage:
+  runs: []
+  drop:
+    covered files:
+      - '\S+\.py(?: +\d+ +0){1,2} +100(?:\.0+)?% *$'
+      - ' +[^\s|]+ *(?:\| +100 ){4}\| *\|?$'
+    rules: ['-+\|-{9,10}\|-{10}(?:\|-+){3}\|?$']
 
 unittest:
   runs: [unittest, nose2, manage.py test, python manage.py test, python3 manage.py test]
   passed: ['\S.* \.\.\. ok$', '\.+$']
+  skipped: '\S.* \.\.\. skipped ([''"].*)'
   drop:
     progress: ['\w+ \([\w.]+\)$(?=\n.* \.\.\. ok$)']  # the name, above the test's docstring
-  keep: {from: '={70}$', until: 'Ran \d+ tests? in '}
+  keep:
+    from: '={70}$'
+    until: 'Ran \d+ tests? in '
+    parts: ['(?![-=]{70}$|(?:FAIL|ERROR): ).']
 
 pip:
   runs: [pip, pip3, pipx]
@@ -53,6 +74,7 @@ pip:
       - ' *(?:Building wheels for collected packages:|Created wheel for|Stored in directory:) '
       - ' +(?:Running command|Removing file or directory) '
       - ' +(?:Installing|Getting|Preparing|Checking|Building) .*(?:started|done''?)$'
+    notices: ['\[notice\] (?:A new release of pip is available|To update, run): ']
   keep: {from: ' *(?:error: |× )', until: '(?:Collecting|Installing collected|Successfully) '}
 
 setuptools:
@@ -63,6 +85,7 @@ setuptools:
       - ' *running (?:[bs]dist|build|install|egg_info|dist_info|editable_wheel|develop|check)\w*$'
       - ' *(?:creating|removing|writing|installing to|[Cc]opying) .*(?:build/|-info\b|\.whl)'
       - ' *(?:adding(?: license file)?|reading manifest \w+) ''\S+''$'
+      - '\* (?:Creating isolated environment: |Getting build dependencies for |Building (?:sdist|wheel))'
 
 conda:
   runs: [conda install, conda create, conda update, conda env create, mamba install, mamba create,
@@ -82,11 +105,13 @@ python-runners:
 
 javascript-tests:
   runs: [jest, vitest, mocha, ava, playwright test, node --test]
-  uses: [tap]
+  uses: [tap, coverage]
   passed: [' *[✓✔√] (?!built in |Compiled )', ' ?PASS +\S+(?: \([\d.]+ ?m?s\))?$']
+  skipped: ' +○ (skipped) '
   keep:
     from: ' +● |  \d+ failing$|⎯+ (?:Failed|Unhandled) |✖ failing tests:'
-    until: ' ?PASS +\S+\.\w+|Test Suites: | Test Files '
+    until: ' ?PASS +\S+\.\w+|Test Suites: | Test Files |File +\| % Stmts '
+    parts: [' +at | ❯ ', '    ', '$']
 
 tap:
   runs: [tap, tape, prove, bats]
@@ -95,7 +120,7 @@ tap:
     progress:
       - 'TAP version \d+$| *1\.\.\d+$| +(?:---|\.\.\.|duration_ms: [\d.]+|type: ''\w+'')$'
       - '# .*(?=(?:\nok \d.*)+\n(?:# |\n))'  # the name of a group that passed whole
-  keep: {from: ' *not ok\b', until: ' +\.\.\.$| *ok \d+'}
+  keep: {from: ' *not ok\b', until: ' +\.\.\.$| *ok \d+', parts: ' +(?!\w+: |not ok)\S'}
 
 npm:
   runs: [npm, npx, yarn, pnpm, bun, bunx]
@@ -107,6 +132,7 @@ npm:
       - 'npm verb(?:ose)? (?:cli|title|argv|logfile|cwd|os|node|npm|reify|shrinkwrap) '
       - '\[\d/\d\] \w+ (?:fresh )?\w+\.\.\.$'
       - '\d+ packages? (?:is|are) looking for funding|  run `npm fund` for details'
+    notices: ['npm notice (?:New \w+ version of npm available|Changelog: |To update run: )']
 
 yarn:
   runs: [yarn add, yarn upgrade]
@@ -116,13 +142,20 @@ yarn:
 
 cargo:
   runs: [cargo]
+  uses: [rustc]
   passed: ['test \S.* \.\.\. ok$', ' +PASS \[ *[\d.]+s\] ', '\.+(?: \d+/\d+)?$']
+  skipped: 'test \S.* \.\.\. (ignored(?:, .*)?)$'
   drop:
     build steps:
       - ' +(?:Compiling|Checking|Fresh|Documenting|Downloaded|Downloading|Adding) \S+ v\d'
       - ' +(?:Downloading crates|Updating \S+ index|Locking \d+ package|Blocking waiting|Building \[)'
+      - ' +Running `(?:\S*/)?rust(?:c|doc) | +Finished .*(?=\n +Running )'
     progress: ['running \d+ tests?$']
-  keep: {from: 'failures:$', until: 'test result: '}
+  keep: {from: 'failures:$', until: 'test result: ', parts: ' +(?:\d+:|at) '}
+
+rustc:
+  runs: [rustc]
+  keep: {from: '(?:warning|error)\S*: .*(?=\n +--> )', until: '$', parts: [' += ', '.']}
 
 go:
   runs: [go, gotestsum]
@@ -140,6 +173,10 @@ compilers:
     build steps:
       # A command stays if the linker or make objects to it at once.
       - '(?:libtool: \w+: +|  )?(?:ccache )?(?:\S*[/-])?(?:cc|gcc|g\+\+|c\+\+|clang(?:\+\+)?)(?:-\d+)? +(?!version |\()\S.*$(?!\n\S*(?:ld: |make\S*: \*\*\*))'
+  keep:
+    from: '\S+:\d+:\d+: (?:warning|error|note): .*(?=\n +\d+ \| )'
+    until: '(?! +[\d+]* \|)'
+    parts: [' ', '.']
 
 make:
   runs: [make, gmake, cmake, ninja, meson, configure, just]
@@ -151,9 +188,11 @@ make:
       - '(?:Scanning|Consolidate compiler generated) dependencies of target '
       - '(?:g?make(?:\[\d+\])?|ninja): (?:Entering|Leaving) directory '
       - 'g?make\[\d+\]: Nothing to be done '
+      - '\[\d+/\d+\] Creating library symlink '
     checks:
-      - '-- (?:Detecting|Check for working|Looking for|Performing Test|The \w+ compiler ident)'
+      - '-- (?:Detecting|Check for working|Looking for|Performing Test|Check size of|The \w+ compiler ident)'
       - '-- (?:Configuring done|Generating done|Installing: |Up-to-date: )'
+      - '-- Build files have been written to: .*(?=\n(?:\[|\S*make|ninja))'
       - '[Cc]hecking .*\.\.\. (?![Nn]o\.?$)\S'
   # Ninja prints the command that failed on the next line.
   keep: {from: 'FAILED: ', until: '\[\d+/\d+\] '}
@@ -161,6 +200,8 @@ make:
 ctest:
   runs: [ctest]
   passed: [' *\d+/\d+ Test +#\d+: .* Passed +[\d.]+ sec$', ' +Start +\d+: ']
+  drop:
+    progress: ['Internal ctest changing into directory: |Running tests\.\.\.$']
 
 maven:
   runs: [mvn, mvnw]
@@ -171,6 +212,7 @@ maven:
       - '\[INFO\] *$|\[INFO\] (?:---|Running \S+$| T E S T S|Scanning for projects|Finished at: )'
       - '\[INFO\] (?:Building|Compiling \d+|Copying \d+|Installing|Deleting|No sources to|  from) '
       - '\[INFO\] (?:skip non existing|Changes detected|Recompiling the|Nothing to compile|Using )'
+  keep: {from: '\tat ', until: '(?!\t|Caused by: )', parts: '.'}
 
 gradle:
   runs: [gradle, gradlew]

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from itertools import groupby
 
-from .filters import PASSED
+from agentpacks.engine.runtime.excerpts import blocks
+
+from .filters import MAX_NOISE_LINE, PASSED, Report
+from .repeats import without_repeats
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from .filters import Noise
+    from .repeats import Line
 
-MAX_NOISE_LINE = 8000  # a longer line is kept unread, which bounds what any pattern can cost
 LOOKAHEAD = 2000  # characters past its line that a pattern can see
 MAX_SUMMARY = 200
-MIN_REPEATS = 4
 _ESCAPE = r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\([AB0]|[78=>])"
 _METER = r"\d(?:%|/\d| ?[kKMG]i?B)|[⠀-⣿█━]"
 # A whole word, so not `-Werror`, `error.c` or `thiserror`; and not a count of none.
@@ -35,11 +36,10 @@ _SUITE_NAME = r" *(?!at |File )[^\W\d_](?!.*(?::\d|: |[;,{]$))"
 def without_noise(text: str, noise: Noise) -> tuple[str, Counter[str]]:
     """What is left, and how many lines of each kind went."""
     dropped: Counter[str] = Counter()
-    if "\x1b" in text:
-        text = re.sub(_ESCAPE, "", text)
-    if "\r" in text:
-        text = "\n".join(_as_displayed(text.split("\n"), dropped))
-    kept = _without_repeats(_judged(text.rstrip(), noise, dropped), dropped)
+    if "\x1b" in text or "\r" in text:
+        plain = (re.sub(_ESCAPE, "", block).split("\n") for block in blocks(text))
+        text = "".join("\n".join(_as_displayed(lines, dropped)) for lines in plain)
+    kept = without_repeats(_judged(text, noise, dropped), dropped)
     return "\n".join(kept).strip("\n") + "\n", dropped
 
 
@@ -60,22 +60,23 @@ def _as_displayed(lines: Iterable[str], dropped: Counter[str]) -> Iterator[str]:
         yield final
 
 
-def _judged(text: str, noise: Noise, dropped: Counter[str]) -> list[tuple[str, bool]]:
-    """The lines to keep, each with whether it is part of a report."""
-    kept: list[tuple[str, bool]] = []
-    lines = text.split("\n")
-    # Whatever it looks like, a short last line may be the only summary.
-    last = [(lines.pop(), True)] if len(lines[-1]) <= MAX_SUMMARY else []
-    report_end, after_noise, end = None, False, -1
+def _judged(text: str, noise: Noise, dropped: Counter[str]) -> list[Line]:
+    """The lines to keep, each with the report that it is part of."""
+    kept: list[Line] = []
+    reasons: set[str] = set()
+    lines, last = _lines_and_summary(text)
+    report, after_noise, end = None, False, -1
     for line in lines:
         start, end = end + 1, end + 1 + len(line)
         short = len(line) <= MAX_NOISE_LINE
-        if report_end and not (short and report_end(text, start, end)):
-            kept.append((line, True))
+        if report and not (short and report.ends(text, start, end)):
+            kept.append((line, report))
             continue
         found = noise.match(text, start, end + LOOKAHEAD) if short else None
         group = (found and found.end() <= end and found.lastgroup) or ""
-        report_end, label = noise.report_ends.get(group), noise.labels.get(group)
+        report, label = noise.reports.get(group), noise.labels.get(group)
+        if short and not group and _is_skipped_again(line, noise, reasons):
+            label = "skipped tests"
         if label and (label == PASSED or not _names_a_fault(line)):
             dropped[label] += 1
             if label == PASSED and not after_noise:
@@ -83,17 +84,38 @@ def _judged(text: str, noise: Noise, dropped: Counter[str]) -> list[tuple[str, b
             after_noise = True
         elif line or not (after_noise and kept and not kept[-1][0]):
             after_noise = False
-            kept.append((line, False))
+            kept.append((line, report))
     return kept + last
 
 
-def _drop_suite_names(kept: list[tuple[str, bool]], test: str) -> int:
+def _lines_and_summary(text: str) -> tuple[Iterator[str], list[Line]]:
+    """Whatever it looks like, a short last line may be the only summary."""
+    end = len(text)
+    while end and text[end - 1].isspace():  # `rstrip` would copy the text
+        end -= 1
+    start = text.rfind("\n", 0, end) + 1
+    last: list[Line] = [(text[start:end], Report({}))] if end - start <= MAX_SUMMARY else []
+    body = blocks(text, 0, start if last else end)
+    return (line for block in body for line in block.removesuffix("\n").split("\n")), last
+
+
+def _is_skipped_again(line: str, noise: Noise, reasons: set[str]) -> bool:
+    """The first test that is skipped for each reason stays, to give that reason."""
+    if not (found := noise.skipped(line)):
+        return False
+    reason = found[found.lastindex or 0]
+    seen = reason in reasons
+    reasons.add(reason)
+    return seen
+
+
+def _drop_suite_names(kept: list[Line], test: str) -> int:
     """Runners print a suite's name straight above its first test, two columns to the left."""
     count = 0
     for column in range(_indent(test) - 2, 0, -2):
-        line, in_report = kept[-1] if kept else ("", True)
+        line, report = kept[-1] if kept else ("", None)
         is_name = _indent(line) == column and re.match(_SUITE_NAME, line[:MAX_SUMMARY])
-        if in_report or not is_name or _names_a_fault(line):
+        if report or not is_name or _names_a_fault(line):
             break
         kept.pop()
         count += 1
@@ -102,13 +124,3 @@ def _drop_suite_names(kept: list[tuple[str, bool]], test: str) -> int:
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
-
-
-def _without_repeats(lines: Iterable[tuple[str, bool]], dropped: Counter[str]) -> Iterator[str]:
-    for (line, in_report), run in groupby(lines):
-        count = sum(1 for _ in run)
-        if in_report or count < MIN_REPEATS or (count - 1) * (len(line) + 1) < 80:
-            yield from [line] * count
-        else:
-            dropped["repeats"] += count - 1
-            yield from (line, f"[the line above, {count - 1} more times]")

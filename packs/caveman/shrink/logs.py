@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from agentpacks.engine.runtime.excerpts import holds
 from agentpacks.engine.runtime.state import open_private
 
 TYPE_CHECKING = False
@@ -20,13 +21,15 @@ def new_path(ctx: Context) -> str:
 
 
 def save(path: str, text: str, ctx: Context) -> None:
-    from agentpacks.engine.runtime.secrets import environment_values, mask, redact
+    from agentpacks.engine.runtime.secrets import environment_values, masked_parts, without_private
 
     # Apple's logs print a lone `<private>`, which must not hide the rest of the log.
-    hide = redact if "</private>" in text.lower() else mask
+    if holds(text, "</private>"):
+        text = without_private(text)
     expire(ctx.event, ctx)
     with open(path, "xb", opener=open_private) as file:
-        file.write(hide(text, environment_values(ctx.root)).encode("utf-8", "replace"))
+        for part in masked_parts(text, environment_values(ctx.root)):
+            file.write(part.encode("utf-8", "replace"))
 
 
 def expire(event: Event, ctx: Context) -> None:

@@ -1,6 +1,7 @@
 import os
 import random
 import re
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from agentpacks.engine.runtime.api import BadInput, Event, Host
 from agentpacks.engine.runtime.shell import scan
 from agentpacks.packs.caveman.shrink import logs, output
-from support.caveman import LOGS, context, error_lines, recorded
+from support.caveman import LOGS, context, error_lines, recorded, unfolded
 
 PASSES = "".join(f"tests/test_a.py::test_{n} PASSED    [ 50%]\n" for n in range(60))
 FAILING = PASSES + "=== FAILURES ===\nE   assert 1 == 2\n=== 1 failed, 60 passed in 1s ===\n"
@@ -41,7 +42,7 @@ def test_recorded_logs_get_shorter_and_keep_every_error_line(folder, ctx):
     for path in (LOGS / folder).glob("*.log"):
         command, text = recorded(path)
         short = shrunk(command, text, ctx)
-        assert error_lines(short) == error_lines(text), path.name
+        assert error_lines(unfolded(short)) == error_lines(text), path.name
         before, after = before + len(text), after + len(short)
     assert after < before / 5
 
@@ -106,6 +107,11 @@ GO_PASSES = "=== RUN   TestA\n--- PASS: TestA (0.00s)\n" * 20
         ("make", "cc -c -o a.o a.c\n" * 30, "checking for z... Segmentation fault\n"),
         ("make", "cc -c -o a.o a.c\n" * 30, "gcc (Debian 12.2.0) 12.2.0\n"),
         ("uv run job.py", " + idna==3.7\n" * 30, "Processing order 7\nremoving user ann\n"),
+        ("pytest", PASSES, "collected 0 items\ncollected 9 items / 1 error\n"),
+        ("pytest --cov", PASSES, "a.py  9  1  89%\nb.py  900  1  100%\nTOTAL  9  0  100%\n"),
+        ("jest", "  ✓ adds\n" * 30, "All files | 100 | 100 | 100 | 100 |\n"),
+        ("jest", "  ✓ adds\n" * 30, " a.js | 100 | 50 | 100 | 100 | 7\n"),
+        ("cargo build", "   Compiling a v1.0\n" * 30, "    Finished `dev` profile in 1s\n"),
         ("npm run build", "  ✓ adds\n" * 30, "✓ built in 1.2s\n"),
         ("npm run changes", "  ✓ adds\n" * 30, "@@ -1,9 +1,9 @@\n ✓ a\n" + "+ the same line\n" * 9),
     ],
@@ -137,11 +143,107 @@ def test_a_stack_frame_is_not_taken_for_a_suites_name(ctx):
             "git clone --progress x",
             "Receiving objects:   9% (9/99)\rResolving deltas: 100% (3/3)\n",
         ),
+        ("pytest --cov", "src/a.py   12   0   4   0   100%\n"),
+        ("npx jest --coverage", "  a.js   |   100 |   100 |   100 |   100 |   \n"),
+        ("npx jest --coverage", "------|---------|----------|---------|---------|----\n"),
+        ("cargo build -v", "     Running `/usr/bin/rustc --crate-name a --error-format=json`\n"),
+        ("pip install a", "[notice] A new release of pip is available: 23.2 -> 26.2\n"),
         ("mamba install zlib", "  + zlib   1.3.1  hb9d3cd8_2  conda-forge   92kB\n"),
     ],
 )
 def test_a_tools_chatter_goes(command, noise, ctx):
     assert shrunk(command, noise * 30 + "end\n", ctx).startswith("end\n[Lines left out")
+
+
+@pytest.mark.parametrize(
+    ("command", "line"),
+    [
+        ("pytest -v", "a.py::test_{n} SKIPPED ({reason})   [ {n}%]"),
+        ("python -m unittest -v", "test_{n} (a.A.test_{n}) ... skipped '{reason}'"),
+        ("cargo test", "test a::case_{n} ... ignored, {reason}"),
+    ],
+)
+def test_the_first_skipped_test_of_each_reason_stays(command, line, ctx):
+    lines = [line.format(n=n, reason=["no GPU", "too slow"][n % 2]) + "\n" for n in range(30)]
+    short = shrunk(command, "".join(lines) + "end\n", ctx)
+    assert short.startswith(f"{lines[0]}{lines[1]}end\n[Lines left out: skipped tests 28.")
+
+
+def numbered(line):
+    return "".join(line.format(n=n) + "\n" for n in range(8))
+
+
+STACK = numbered("      at step{n} (src/cart/totals.js:{n}:12)")
+FRAMES = numbered("src/cart.py:{n}: in total\n    return step{n}()")
+TRACEBACK = "Traceback (most recent call last):\n" + numbered('  File "cart.py", line {n}, in f')
+WARNING = "a.h:3:9: warning: unused variable\n" + numbered("    {n} | int unused_variable_{n};")
+
+
+@pytest.mark.parametrize(
+    ("command", "heading", "passage"),
+    [
+        ("pytest", "= FAILURES =\n___ test_{n} ___\n", FRAMES + "E   KeyError: 1\n"),
+        ("python -m unittest", f"{'=' * 70}\nFAIL: test_{{n}}\n{'-' * 70}\n", TRACEBACK),
+        ("jest", "  ● adds {n}\n\n    Expected: {n}\n", STACK),
+        (
+            "cargo test",
+            "failures:\n---- t{n} stdout ----\n",
+            numbered("   {n}: core::panicking::f"),
+        ),
+        (
+            "cargo build",
+            "\nwarning: {n}\n --> a.rs:{n}:1\n",
+            numbered("  = note: see the page {n}"),
+        ),
+        ("make", "In file included from {n}.c:1:\n", WARNING),
+        ("mvn test", "[ERROR] test{n}\n", numbered("\tat shop.Cart.step{n}(Cart.java:{n})")),
+    ],
+)
+def test_a_reports_repeated_passage_is_shown_once(command, heading, passage, ctx):
+    text = "".join(heading.format(n=n) + passage for n in range(5)).lstrip() + "end\n"
+    short = shrunk(command, text, ctx)
+    assert short.count(passage) == 1
+    assert all(heading.format(n=n).strip() in short for n in range(5))
+    assert unfolded(short).startswith(text)
+
+
+@pytest.mark.parametrize(
+    ("command", "text"),
+    [
+        ("jest", f"  ● a\n{STACK}  ● b\n{STACK}      at one (more.js:1:1)\n"),
+        ("jest", f"  ● a\n{STACK}  ● b\n      at one (more.js:1:1)\n{STACK}"),
+        ("./report.sh", f"  ● a\n{STACK}" * 9),
+        ("npm run changes", ("@@ -1,9 +1,9 @@\n" + STACK) * 9),
+    ],
+)
+def test_part_of_a_stack_a_diff_and_unknown_output_are_never_folded(command, text, ctx):
+    assert shrunk(command, text + "end\n", ctx) == text + "end\n"
+
+
+def test_references_lead_back_to_the_whole_report(ctx):
+    ctx.dry_run = True
+    chance, references = random.Random(4), 0
+    pieces = [FRAMES, FRAMES[:150] + "\n", "\n", "___ test ___\n", "E   KeyError: 1\n", STACK]
+    pieces += [f"    {'x' * length}\n" for length in (49, 50, 51, 90, 91)]
+    for _ in range(200):
+        text = "= FAILURES =\n" + "".join(chance.choices(pieces, k=30)) + "1 failed\n"
+        short = shrunk("pytest", text, ctx)
+        assert unfolded(short).startswith(text)
+        assert set(text.split("\n")) <= set(short.split("\n"))
+        references += short.count("[repeat of ")
+    assert references > 20
+
+
+def test_a_long_log_is_shrunk_and_saved_without_a_copy_in_memory(ctx):
+    token = "ghp_" + "a1B2c3" * 6
+    text = f"{PASSES * 300}using {token}\n{FAILING}"
+    shrunk("pytest", text, ctx)  # compiles the patterns
+    tracemalloc.start()
+    short = shrunk("pytest", text, ctx)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(text) / 2
+    assert saved_log(short).read_text() == text.replace(token, "[REDACTED]")
 
 
 def test_a_pattern_sees_the_lines_below_but_cannot_run_into_them(ctx):
@@ -163,6 +265,7 @@ def test_a_teams_filter_cannot_drop_a_fault(ctx):
         ({"runs": "bake", "dorp": {}}, "'dorp' is not one of"),
         ({"runs": "bake", "uses": "oven"}, "no such filter"),
         ({"runs": "bake", "keep": {}}, "needs 'from'"),
+        ({"runs": "bake", "keep": {"from": "a", "parts": ["("]}}, "missing \\)"),
     ],
 )
 def test_a_wrong_filter_is_named(ctx, spec, cause):
