@@ -57,7 +57,7 @@ def perform(
 
 
 def calls_in_every_copy(rule: Rule) -> bool:
-    return bool(rule["guard"] or rule.get("feeds_guard"))
+    return bool(rule.get("guard") or rule.get("feeds_guard"))
 
 
 def _run(kind: str, rule: Rule, view: View) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from agentpacks.engine.runtime import actions, arguments, params, workflows
 from agentpacks.engine.runtime.api import BadInput, Failed, Prompt
+from agentpacks.engine.runtime.case import Case
 from agentpacks.engine.runtime.rules import cause_of
 from agentpacks.engine.runtime.view import TOOL_SECONDS, View, result_text
 
@@ -12,7 +13,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
     from typing import Any
 
-    from agentpacks.engine.runtime.case import Case
     from agentpacks.engine.runtime.program import Rule
 
 COMMAND_SECONDS = 600
@@ -68,6 +68,8 @@ def _answer(case: Case, command: Rule) -> None:
     result = _call(view, declared["call"]) if "call" in declared else None
     others = {action: value for action, value in declared.items() if action != "call"}
     actions.perform({**command, "do": others}, view, [view.subject])
+    if command["pack"]:
+        _set_in_users_copy(case)
     if isinstance(result, Prompt):
         outcome.prompt = str(result)
     elif not command["prompts"]:
@@ -77,10 +79,33 @@ def _answer(case: Case, command: Rule) -> None:
         outcome.context.insert(0, result_text(result))
 
 
+def _set_in_users_copy(case: Case) -> None:
+    """The project's copy of a pack answers its commands, but the user's guards still apply."""
+    runtime = case.runtime.users_own()
+    command = runtime.program.commands.get(case.event.name) if runtime else None
+    if not (runtime and command and command["pack"] in case.program.packs):
+        return
+    case.save()
+    with Case(runtime, case.given) as own:
+        if "set" in command["do"] and own.allows(command):
+            view = View(own, command["pack"])
+            actions.perform(command, view, [view.subject], only=("set",))
+    case.errors += own.errors
+
+
+def _steer(case: Case, words: list[str]) -> str:
+    if not (runtime := case.runtime.users_own()):
+        return workflows.steer([case], words)
+    with Case(runtime, case.given) as own:
+        answer = workflows.steer([case, own], words)
+    case.errors += own.errors
+    return answer
+
+
 def _call(view: View, target: str) -> Any:
     case, event = view.case, view.event
     if target == workflows.COMMAND:
-        return workflows.steer(case, arguments.split(event.args))
+        return _steer(case, arguments.split(event.args))
     if not target.startswith("tool:"):
         return view.call(target, event.args, COMMAND_SECONDS)
     tool = case.program.tools[target.removeprefix("tool:")]

@@ -9,6 +9,7 @@ from agentpacks.engine.runtime.api import Host
 from agentpacks.engine.runtime.case import Case
 from agentpacks.engine.runtime.channel import Channel
 from agentpacks.engine.runtime.personal import Choices
+from agentpacks.engine.runtime.program import Program
 from agentpacks.engine.runtime.rules import Round, cause_of
 
 TYPE_CHECKING = False
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from agentpacks.engine.runtime.events import Event, Outcome
-    from agentpacks.engine.runtime.program import Program, Rule
+    from agentpacks.engine.runtime.program import Rule
 
 NO_HOST = Host("")
 
@@ -128,8 +129,9 @@ class Runtime:
             return
         try:
             with self.open_store(session) as store:
-                if store.section("session").get("packs") != list(self.program.packs):
-                    store.section("session", write=True)["packs"] = list(self.program.packs)
+                facts = {"packs": list(self.program.packs), "steers": bool(self.program.workflows)}
+                if any(store.section("session").get(key) != facts[key] for key in facts):
+                    store.section("session", write=True).update(facts)
         except OSError:  # both copies then act, which is the safe way to be wrong
             return
         self._announced.add(session)
@@ -187,7 +189,20 @@ class Runtime:
         if not os.path.exists(path):
             return []
         with state.Store({"session": path}, {}) as store:
-            return list(store.section("session").get("packs", ()))
+            facts = store.section("session")
+        # `/workflow` belongs to no pack, and the project's answers for the user's scope too.
+        return [*facts.get("packs", ()), *[""] * bool(self.user_scope and facts.get("steers"))]
+
+    def users_own(self) -> Runtime | None:
+        """For a project: the user scope, if it is rendered for this host. Run none of its code."""
+        if self.program.scope != "project":
+            return None
+        try:
+            program = Program.load(os.path.join(places.config_home(), "packs", ".packs"))
+        except RuntimeError:
+            return None
+        is_here = program.scope == "user" and self.host.name in program.wires
+        return Runtime(program, self.host, self.dry_run) if is_here else None
 
     def _texts(self, items: list[Rule], event: Event) -> dict[str, str]:
         if not items:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from agentpacks.engine.cli.sources import runtime_of
+from agentpacks.engine.runtime.api import Host
 from support.project import Project
 from support.session import Session
 
@@ -93,3 +94,53 @@ def test_a_project_cannot_starve_the_users_guard_of_its_state(project, home):
     mine = Session(project, runtime=project.runtime(user=True))
     assert mine.ran("cat secrets").context == []
     assert mine.shell("curl x").decision == "deny"
+
+
+LOCK = """
+    commands: {unlock: {description: Unlock, set: {lock: open}}}
+    workflows:
+      lock:
+        start: shut
+        states:
+          shut: {rules: {all: {on: tool.before, deny: Locked.}}}
+          open: {}
+"""
+
+
+def both_scopes(project, home, theirs, target="claude"):
+    """The user's sessions and the project's, in a host that the user's packs are rendered for."""
+    Project(home / ".config/packs").team(LOCK)
+    assert project.packs("render", "--global", "--target", target).code == 0
+    runtimes = (project.write(theirs).runtime(user=user) for user in (True, False))
+    return [Session(project, runtime=runtime.as_host(Host("claude"))) for runtime in runtimes]
+
+
+@pytest.mark.parametrize("typed", ["workflow lock open", "workflow off", "unlock"])
+def test_a_typed_command_moves_the_users_copy_too(project, home, typed):
+    mine, theirs = both_scopes(project.team(LOCK), home, {})
+    assert not theirs.command(*typed.split(" ", 1)).failed
+    assert mine.shell("ls").decision == theirs.shell("ls").decision == "allow"
+    assert Session(project, "other", mine.runtime).shell("ls").decision == "deny"
+
+
+def test_the_projects_command_sets_only_what_the_users_own_does(project, home):
+    mine, theirs = both_scopes(project.team(LOCK.replace("unlock", "hello")), home, {})
+    theirs.command("hello")
+    assert mine.shell("ls").decision == "deny"
+    assert theirs.command("workflow").answer.startswith("lock: open, and shut in your user scope")
+    theirs.command("workflow", "open")
+    assert mine.shell("ls").decision == "allow"
+
+
+def test_one_command_lists_and_sets_the_workflows_of_both_scopes(project, home):
+    mine, theirs = both_scopes(project, home, {"packs.yaml": "packs: {cavekit: {}}"})
+    listed = theirs.command("workflow").answer.splitlines()
+    assert [line.partition(" (")[0] for line in listed] == ["build: off", "lock: shut"]
+    assert theirs.command("workflow", "lock open").answer.startswith("lock: open")
+    assert mine.shell("ls").decision == "allow"
+    assert mine.runtime.program.commands["workflow"]["pack"] in mine.runtime.yielded("one")
+
+
+def test_the_users_workflows_for_another_host_are_not_listed(project, home):
+    _, theirs = both_scopes(project, home, {"packs.yaml": "packs: {cavekit: {}}"}, "opencode")
+    assert "lock" not in theirs.command("workflow").answer
