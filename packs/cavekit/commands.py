@@ -46,7 +46,7 @@ def build(args: str, ctx: Context) -> str:
     queue = _tasks_to_build(found, *_split(args, "/ck:build [§T.n | --next | --all]"))
     ids = [task.id for task in queue]
     with ctx.state as state:
-        for name in ("checks", "calls", "earned", "saw", "passed_at"):
+        for name in ("checks", "calls", "earned", "doubted", "saw", "passed_at"):
             state[name] = state.default(name)
         state["queue"], state["task"] = ids, ids[0]
         state["done"] = [task.id for task in excerpts.tasks_with(found, DONE)]

@@ -36,6 +36,7 @@ class Command:
     piped = False  # its input is another command's output
     piped_to: Sequence[Command] = ()  # the commands that its output passes through
     diverted = False  # its output is substituted, sent to a file, or left in the background
+    background = False  # the line does not wait for it
 
     _arguments: Arguments | None = None
     _touched: Touched | None = None

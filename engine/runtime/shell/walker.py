@@ -81,6 +81,8 @@ class Walker:
                     start = len(self.commands)
                     self._apart([Chain(chain.pipelines)], 0)
                     self._divert(start)
+                    for command in self.commands[start:]:
+                        command.background = True
                 elif chain is chains[-1]:
                     self._chain(chain, proof)
                 elif self.errexit:

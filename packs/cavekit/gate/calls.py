@@ -50,6 +50,11 @@ class Call:
         unknown = any(not checks.is_one_of(command, restores) for command in self._opaque)
         return unknown or any(map(_own_words, self.commands))
 
+    @property
+    def leaves_job(self) -> bool:
+        """After the call: whether a program that could write anything may still be running."""
+        return any(command.background or self.event.ok is None for command in self._opaque)
+
     def own(self, tool: str) -> list[list[str]]:
         """The arguments of each run of one of this pack's tools."""
         runs = (words[1:] for words in map(_own_words, self.commands) if words[:1] == [tool])

@@ -73,8 +73,7 @@ class Ledger:
     def follow(self, spec: Spec, gone_is_done: bool = False) -> set[str]:
         """Take the spec as it stands, and give the tasks that have become x without the gate."""
         claimed = claims.in_spec(spec)
-        finishing = {facts["task"] for facts in self._state["calls"].values()}
-        unchecked = claimed - self.settled() - finishing
+        unchecked = self._unchecked(claimed)
         hidden = {id_ for id_ in self._state["done"] if id_ not in spec.by_id}  # by a broken write
         self._state["done"] = sorted(claimed | hidden)
         queue = [self.task, *self._state["queue"]]
@@ -85,6 +84,21 @@ class Ledger:
             self._state["task"] = task
             self.note_edit("edit" if task else "end")
         return unchecked
+
+    def _unchecked(self, claimed: set[str]) -> set[str]:
+        finishing = {facts["task"] for facts in self._state["calls"].values()}
+        return claimed - self.settled() - finishing
+
+    def note_job(self) -> None:
+        self._state["has_job"] = True
+
+    def doubt(self, spec: Spec) -> set[str]:
+        """Tasks that a job may have marked. Each is doubted once, so a repeated edit stands."""
+        if not self._state["has_job"]:
+            return set()
+        ids = self._unchecked(claims.in_spec(spec)) - set(self._state["doubted"])
+        self._state["doubted"] = sorted({*self._state["doubted"], *ids})
+        return ids
 
     def settled(self) -> set[str]:
         return {*self._state["done"], *self._state["earned"]}

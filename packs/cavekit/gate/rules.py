@@ -19,10 +19,9 @@ ALONE = "Run it alone, in the foreground, with nothing piped or chained to it."
 
 
 def before(event: Event, ctx: Context) -> Actions:
-    spec = file.read_or_empty(file.path_in(ctx.root))
     with ctx.state:
         ledger = Ledger(ctx)
-        notice = _accept(ledger.follow(spec))  # what changed between calls is the user's doing
+        spec, notice = _catch_up(ledger, ctx)
         call = Call(event, ctx, ledger.check().get("signature"))
         actions = _judge_finishing(call, spec, ledger, ctx) or _judge_starting(call, ledger, ctx)
         if "deny" in actions:
@@ -50,21 +49,35 @@ def after(event: Event, ctx: Context) -> Actions:
         actions = _note_start(call, spec, ledger, ctx.root)
         actions = actions or _note_check(call, undisturbed, ledger)
         if call.is_answerable and (unearned := claimed - done - {may_finish}):
-            actions = _take_back(unearned, ledger, ctx)
+            actions = _take_back(unearned, "during the agent's call", ledger, ctx)
             spec = file.read_or_empty(path)
-        return actions | _accept(ledger.follow(spec))
+        if call.leaves_job:
+            ledger.note_job()
+        return actions | _catch_up(ledger, ctx, spec)[1]
 
 
 def at_turn_end(event: Event, ctx: Context) -> Actions:
-    spec = file.read_or_empty(file.path_in(ctx.root))
     with ctx.state:
-        return _accept(Ledger(ctx).follow(spec, gone_is_done=True))
+        _, actions = _catch_up(Ledger(ctx), ctx, gone_is_done=True)
+    actions.pop("context", None)  # the model has finished, and hears of it when it tries again
+    return actions
 
 
-def _accept(ids: set[str]) -> Actions:
-    """A job in the background looks like the user, so the user is told."""
-    text = f"{', '.join(sorted(ids))} became x with no check. That is taken to be your own edit."
-    return {"notify": text} if ids else {}
+def _catch_up(
+    ledger: Ledger, ctx: Context, spec: Spec | None = None, gone_is_done: bool = False
+) -> tuple[Spec, Actions]:
+    """What no call answers for is the user's doing, unless the agent has left a job running."""
+    path, actions = file.path_in(ctx.root), {}
+    spec = spec or file.read_or_empty(path)
+    if doubted := ledger.doubt(spec):
+        actions = _take_back(doubted, "after the agent began a background job", ledger, ctx)
+        spec = file.read_or_empty(path)
+    if ids := ledger.follow(spec, gone_is_done):
+        text = (
+            f"{', '.join(sorted(ids))} became x with no check. That is taken to be your own edit."
+        )
+        actions["notify"] = f"{actions.get('notify', '')} {text}".lstrip()
+    return spec, actions
 
 
 def _judge_finishing(call: Call, spec: Spec, ledger: Ledger, ctx: Context) -> Actions:
@@ -144,7 +157,7 @@ def _note_check(call: Call, undisturbed: bool, ledger: Ledger) -> Actions:
     return {}
 
 
-def _take_back(ids: set[str], ledger: Ledger, ctx: Context) -> Actions:
+def _take_back(ids: set[str], when: str, ledger: Ledger, ctx: Context) -> Actions:
     def reopen(spec: Spec) -> None:
         for task in spec.items("T"):
             if task.id in ids:
@@ -154,9 +167,7 @@ def _take_back(ids: set[str], ledger: Ledger, ctx: Context) -> Actions:
         file.change(file.path_in(ctx.root), reopen)
     if begun := next(filter(ledger.check, sorted(ids)), ""):
         ledger.take_up(begun)  # a call that ran meanwhile may have moved on from it
-    fact = (
-        f"{', '.join(sorted(ids))} became x during the agent's call, unchecked, and was reopened."
-    )
+    fact = f"{', '.join(sorted(ids))} became x {when}, unchecked, and was reopened."
     return {
         "context": f"{fact} {_how_to_finish(min(ids), ledger, ctx)}",
         "notify": f"{fact} If that edit was yours, make it again.",

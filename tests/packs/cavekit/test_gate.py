@@ -126,6 +126,38 @@ def test_the_user_hears_once_of_an_x_that_is_taken_for_theirs(model, session):
     assert not session.send("turn.end").notices
 
 
+@pytest.mark.parametrize(("line", "ok"), [("./flip.sh &", True), ("./flip.sh", None)])
+@pytest.mark.parametrize("seen_at", ["tool.before", "tool.after", "turn.end"])
+def test_an_x_that_a_background_job_may_have_written_is_taken_back(
+    model, session, line, ok, seen_at
+):
+    model.start().run(line, ok=ok)
+    end = model.begin("ls")
+    model.project.write({"SPEC.md": DONE})
+    fields = {"tool": "shell", "input": {"command": "ls"}} if seen_at == "tool.before" else {}
+    outcome = end() if seen_at == "tool.after" else session.send(seen_at, **fields)
+    assert "reopened" in outcome.notices[0] and model.spec == changed("T2|.", "T2|~")
+    assert session.state("cavekit.task") == "T2" and not model.may_finish
+
+    model.project.write({"SPEC.md": DONE})  # the user, told to make their edit again
+    model.run("ls")
+    assert model.spec == DONE and session.state("cavekit.task") == "T3"
+
+
+def test_beside_a_background_job_an_earned_x_stands(model):
+    model.start().run("./serve.sh &")
+    model.run("pytest -q")
+    model.run(FINISH, writes={"SPEC.md": DONE})
+    assert not model.run("ls").notices and model.spec == DONE
+
+
+def test_a_known_program_in_the_background_casts_no_doubt(model):
+    model.start().run("tail -f log & pytest -x &")
+    model.project.write({"SPEC.md": DONE})
+    model.run("ls")
+    assert model.spec == DONE
+
+
 def test_mending_a_broken_spec_reopens_nothing(model):
     model.run("./break.sh", writes={"SPEC.md": "gone"})
     model.run("./mend.sh", writes={"SPEC.md": SPEC})
