@@ -2,8 +2,8 @@
 
 FTS5's own `bm25()` reads every match of every word, so the ranking is done here. Each word gives
 at most its newest postings, and a few bounded AND queries reach the older matches of common
-words. The best candidates are then scored on their text and on their session. Only a search for
-exact text that those do not hold reads further.
+words. The best candidates are then scored on their text and on their session. Exact text that
+those do not hold is found by its joints.
 """
 
 from __future__ import annotations
@@ -18,18 +18,21 @@ from math import log
 
 from .schema import SESSION_BITS, SLOT_BITS
 from .store import numbers, slots_of
-from .terms import months_named, query_terms, root
+from .terms import joints, months_named, query_terms, root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
     from .store import Row, Store
 
 LONGEST_QUERY = 4000
 POSTINGS = 6000  # read for one query, shared among its words
 CANDIDATES = 200
+REACHED = 100  # older observations, for each group of words
+EVERYWHERE = 0.9  # a word in this share of the observations would only slow the index down
 COMPLETIONS = 16
+JOINTS = 6
 SCANNED = 10_000  # the newest observations, searched for a text that no word matches
 CHECKED = 500  # the newest that have a query's words, searched for its exact text
 ALL = -1  # as a LIMIT
@@ -48,7 +51,7 @@ class _Word:
         self.expression = f'"{text}"'  # a term holds no quote
         self.slots: set[int] = set()
         self.floor = 0  # `slots` is complete from here up
-        self.weight = 0.0
+        self.weight = self.share = 0.0
         self.sessions: Counter[int] = Counter()
 
     def is_in(self, slot: int, lowered: str) -> bool:
@@ -65,25 +68,20 @@ def search(
 
 class _Search:
     def __init__(self, store: Store, query: str, project: str | None) -> None:
-        self.store, self.phrase = store, query.strip("\"'`").lower() or query
+        self.store, self.typed = store, query.strip("\"'`") or query
+        self.phrase = self.typed.lower()
+        self.joints = [f'"{joint}"' for joint in dict.fromkeys(joints(self.typed))][:JOINTS]
         self.quoted = len(query) > 2 and query[0] == query[-1] and query[0] in "\"'`"
         self.is_code = bool(re.search(_CODE, query))
         first, last = store.sessions_of(project)
         self.span = slots_of((first, last))
         self.months = months_named(query)
-        self.one_project = project is not None
-        projects = first >> SESSION_BITS, last >> SESSION_BITS
-        self.size = store.value(
-            "SELECT sum(size) FROM projects WHERE id BETWEEN ? AND ?", *projects
-        )
-        newest = store.value("SELECT max(key) FROM sessions WHERE key BETWEEN ? AND ?", first, last)
-        # Session numbers have gaps where some were forgotten, so this count is an estimate.
-        lowest = store.value("SELECT min(key) FROM sessions WHERE key BETWEEN ? AND ?", first, last)
-        self.newest = newest or 0
+        self.last_project = last >> SESSION_BITS
+        self.size = self._size(first >> SESSION_BITS, self.last_project)
         self.session_count = (
-            self.newest - (lowest or 0) + 1
-            if self.one_project
-            else store.value("SELECT count(*) FROM sessions")
+            store.value("SELECT count(*) FROM sessions")
+            if project is None
+            else len(self._sessions_of(self.last_project))
         )
         self.words = [_Word(*term) for term in query_terms(query).items()]
 
@@ -94,20 +92,19 @@ class _Search:
             self._look_up(word, POSTINGS // max(4, len(self.words)))
         needed = [word for word in self.words if word.required]
         self.words = [word for word in self.words if word.slots]
-        self._reach_older()
-        rows = self._fetch(self._candidates())
+        rows = self._fetch({*self._reach_older(), *self._candidates()})
         self._score(rows, needed)
-        if not any(self.phrase in row["content"].lower() for row in rows) and (
-            exact := self._exact(rows, needed, limit, patient)
-        ):
+        if exact := set(self._exact(rows, needed, limit, patient)) - {row["slot"] for row in rows}:
             rows += self._fetch(exact)
             self._score(rows, needed)
         return [self._result(row) for row in _spread(rows)[:limit]]
 
-    def _postings(self, expression: str, most: int, below: int = 0) -> list[int]:
+    def _postings(
+        self, expression: str, most: int, below: int = 0, order: str = "DESC"
+    ) -> list[int]:
         found = self.store.value(
             "SELECT group_concat(rowid) FROM (SELECT rowid FROM words WHERE words MATCH ?"
-            " AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?)",
+            f" AND rowid BETWEEN ? AND ? ORDER BY rowid {order} LIMIT ?)",
             *(expression, self.span[0], below or self.span[1], most),
         )
         slots: list[int] = json.loads(f"[{found or ''}]")
@@ -121,10 +118,30 @@ class _Search:
         word.slots, count = set(slots), float(len(slots))
         if len(slots) == most:
             word.floor = min(slots)
-            if self.one_project:  # as common in the older sessions as in those that were read
-                count *= self.session_count / (self.newest - (word.floor >> SLOT_BITS) + 1)
-        word.weight = _rarity(count, self.size)
+            # As common in the older sessions as in those that were read.
+            count *= self.size / self._size_from(word.floor >> SLOT_BITS)
+        word.weight, word.share = _rarity(count, self.size), count / self.size
         word.sessions = Counter([slot >> SLOT_BITS for slot in slots])
+
+    def _size_from(self, session: int) -> float:
+        """About how many observations this session and the later ones hold."""
+        project = session >> SESSION_BITS
+        sessions = self._sessions_of(project)
+        share = (sessions.stop - session) / len(sessions)
+        return self._size(project, project) * share + self._size(project + 1, self.last_project)
+
+    def _sessions_of(self, project: int) -> range:
+        """With gaps where some were forgotten, so its length is an estimate."""
+        keys = project << SESSION_BITS, (project + 1 << SESSION_BITS) - 1
+        lowest, newest = (
+            self.store.value(f"SELECT {end}(key) FROM sessions WHERE key BETWEEN ? AND ?", *keys)
+            for end in ("min", "max")
+        )
+        return range(lowest or 0, (newest or 0) + 1)
+
+    def _size(self, first: int, last: int) -> float:
+        sql = "SELECT total(size) FROM projects WHERE id BETWEEN ? AND ?"
+        return float(self.store.value(sql, first, last))
 
     def _completions(self, start: str) -> list[str]:
         """Indexed terms that begin so. FTS5's own `start*` would read all their postings."""
@@ -142,49 +159,70 @@ class _Search:
         return [f'"{term}{suffix}"' for term in found for suffix in ("", "e")]
 
     def _exact(self, rows: list[Row], needed: list[_Word], limit: int, patient: bool) -> list[int]:
-        """Look for the query's own text, which none of the candidates holds."""
+        """Look for the query's own text, unless enough candidates hold it."""
+        found = sum(self.phrase in row["lowered"] for row in rows)
         known = [word for word in needed if word.slots]
-        if len(needed) - len(known) > 2:
-            return []  # only a text's first and last words can be parts of longer ones
-        if not known or known != needed:
-            most = ALL if patient or self.quoted else CHECKED if known else SCANNED
-        elif sum(row["tier"] for row in rows) < CANDIDATES // 2:
-            return []  # all that have these words were seen
-        elif patient or self.quoted or self.is_code:
-            most = ALL
-        else:  # a few words are keywords; more may be a message
-            most = CHECKED if len(self.phrase.split()) > 3 else 0
-        # A word that nearly every observation has would only slow the index down.
-        rarest = max((word.weight for word in known), default=0)
-        return self._scan([word for word in known if word.weight >= rarest / 4], most, limit)
+        # Only a text's first and last words can be parts of longer ones.
+        if found >= (limit if self.joints else 1) or len(needed) - len(known) > 2:
+            return []
+        terms, has_whole_words = self.joints, bool(known) and known == needed
+        if len(terms) < 2:  # one joint alone may share its term with a common one
+            if has_whole_words and sum(row["tier"] for row in rows) < REACHED:
+                return []  # all that have these words were seen
+            rarest = max((word.weight for word in known), default=0)
+            terms = terms + [word.expression for word in known if word.weight >= rarest / 4]
+        if patient or self.quoted or (has_whole_words and self.is_code):
+            return self._scan(terms, ALL, limit)
+        return self._scan(terms, CHECKED if terms else SCANNED, limit)
 
-    def _scan(self, words: list[_Word], most: int, limit: int) -> list[int]:
-        """The slots that hold the phrase, among the newest `most` that have these words."""
+    def _scan(self, terms: list[str], most: int, limit: int) -> list[int]:
+        """The slots that hold the phrase, among the newest `most` that have these terms."""
         source = "observations WHERE slot BETWEEN ? AND ? ORDER BY slot"
-        if words:
+        if terms:
             source = (
                 "words CROSS JOIN observations ON slot = words.rowid"
                 " WHERE words.rowid BETWEEN ? AND ? AND words MATCH ? ORDER BY words.rowid"
             )
-        having = [_all_of(words)] if words else []
+        having = [" AND ".join(terms)] if terms else []
         found = self.store.db.execute(
             f"SELECT slot FROM (SELECT slot, content FROM {source} DESC LIMIT ?)"
             " WHERE content LIKE ? ESCAPE '!' LIMIT ?",
-            (*self.span, *having, most, _containing(self.phrase), limit),
+            (*self.span, *having, most, _containing(self.typed), limit),
         )
         return [slot for (slot,) in found]
 
-    def _reach_older(self) -> None:
-        """Find older observations that have all the words, or several of the rarest."""
-        needed = sorted((w for w in self.words if w.required), key=lambda word: -word.weight)
-        groups = dict.fromkeys([tuple(needed), tuple(needed[:3]), *combinations(needed[:3], 2)])
-        for group in groups:
-            if len(group) > 1 and (floor := max(word.floor for word in group)):
-                slots = self._postings(_all_of(group), CANDIDATES // 2, floor)
-                for word in group:
-                    word.slots.update(slots)
-                if len(slots) == CANDIDATES // 2:
-                    break
+    def _reach_older(self) -> list[int]:
+        """Find older observations with several rare words, and give those that may have all."""
+        needed = [word for word in self.words if word.required and word.share < EVERYWHERE]
+        needed.sort(key=lambda word: -word.weight)
+        if len(needed) < 2 or not any(word.floor for word in needed):
+            return []
+        group, likely = self._with_all(needed)
+        found = likely if group == needed else []
+        for part in dict.fromkeys([tuple(needed[:3]), *combinations(needed[:3], 2)]):
+            floor = max(word.floor for word in part)
+            if floor and len(found) < REACHED and list(part) != group:
+                found = self._having(part, REACHED, floor)
+        return likely
+
+    def _with_all(self, needed: list[_Word]) -> tuple[list[_Word], list[int]]:
+        """An AND reads all its words' postings, so the rarest stand in where few have those."""
+        floor, expected = max(word.floor for word in needed), self.size
+        for count, word in enumerate(needed, 1):
+            if (expected := expected * word.share) < CANDIDATES * 0.6:
+                slots = self._having(needed[:count], CANDIDATES, floor, "ASC")  # the faster way
+                if len(slots) < CANDIDATES:
+                    return needed[:count], slots
+                break
+        return needed, self._having(needed, REACHED, floor)
+
+    def _having(
+        self, words: Sequence[_Word], most: int, below: int, order: str = "DESC"
+    ) -> list[int]:
+        slots = self._postings(" AND ".join(word.expression for word in words), most, below, order)
+        for word in words:
+            word.slots.update(slots)
+        return slots
 
     def _candidates(self) -> list[int]:
         scores: dict[int, float] = {}
@@ -195,20 +233,19 @@ class _Search:
         return [slot for _, slot in heapq.nlargest(CANDIDATES, zip(scores.values(), scores))]
 
     def _fetch(self, slots: Iterable[int]) -> list[Row]:
-        return list(
-            self.store.rows(
-                "SELECT o.id, s.id AS session_id, kind, ts, slot, session, s.size, content"
-                " FROM observations o JOIN sessions s ON key = session"
-                f" WHERE slot IN ({numbers(slots)})"
-            )
+        rows = self.store.rows(
+            "SELECT o.id, s.id AS session_id, kind, ts, slot, session, s.size, content"
+            " FROM observations o JOIN sessions s ON key = session"
+            f" WHERE slot IN ({numbers(slots)})"
         )
+        return [{**row, "lowered": row["content"].lower()} for row in rows]
 
     def _score(self, rows: list[Row], needed: list[_Word]) -> None:
         usual_length = sum(len(row["content"]) for row in rows) / (len(rows) or 1) or 1
         sizes = {row["session"]: row["size"] for row in rows}
         sessions = {session: self._session_score(session, size) for session, size in sizes.items()}
         for row in rows:
-            slot, lowered = row["slot"], row["content"].lower()
+            slot, lowered = row["slot"], row["lowered"]
             length, score = len(lowered) / usual_length, 0.0
             row["words"] = [word for word in self.words if word.is_in(slot, lowered)]
             for word in row["words"]:
@@ -220,7 +257,8 @@ class _Search:
             has_all = bool(needed) and all(word in row["words"] for word in needed)
             # For a query of one word, its exact form is no better than another form.
             has_phrase = self.phrase in lowered and not (has_all and self.phrase == needed[0].text)
-            row["tier"] = has_all + has_phrase
+            # Exact text may end in part of a word, and then lacks that word.
+            row["tier"] = 2 if has_phrase and self.joints else has_all + has_phrase
 
     def _session_score(self, session: int, size: int) -> float:
         length = size * self.session_count / self.size
@@ -235,10 +273,6 @@ class _Search:
         marks = [self.phrase, *(w.root for w in sorted(row["words"], key=lambda w: -w.weight))]
         result = {name: row[name] for name in ("id", "session_id", "kind", "ts")}
         return {**result, "snippet": _snippet(row["content"], marks), "score": row["score"]}
-
-
-def _all_of(words: Iterable[_Word]) -> str:
-    return " AND ".join(word.expression for word in words)
 
 
 def _spread(rows: list[Row]) -> list[Row]:

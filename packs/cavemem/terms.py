@@ -7,12 +7,17 @@ The index keeps no copy of the text, and removes a row by being shown its terms 
 from __future__ import annotations
 
 import re
+from zlib import crc32
 
 # Scripts that are written without spaces: Thai, kana, Han, and Hangul with its particles.
 _UNSPACED = r"\u0e01-\u0e5b\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _RUN = re.compile(f"[{_UNSPACED}]+")
 _WORD = re.compile(r"\w[\w\u0300-\u036f]*")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+")
+# Four characters before and three from the start of a word, or of a part of one. A flag may have
+# too little before it, so its third letter counts too.
+_JOINT = re.compile(r"(?s)(?=(...(?:[\W_][^\W_]|[a-z0-9][A-Z])..|--\w{3}..))")
+_JOINT_TERMS = 65_536
 _STOP_WORDS = """a about after all also am an and any are as at be been before being but by can
 could d did do does for from had has have he her him his how i if in into is it its ll m may me
 might my no not of on or our re s she should so some t than that the their them then there these
@@ -23,8 +28,8 @@ MOST_TERMS = 24
 
 
 def index_text(text: str) -> str:
-    """Each word; each part of an identifier, and the whole; each character and pair of a run."""
-    terms = []
+    """Each joint and word; an identifier's parts, and the whole; a run's characters and pairs."""
+    terms = joints(text)
     for run in _runs(text):
         terms += [*run, *_pairs(run)]
     for word in dict.fromkeys(_words(text)):
@@ -33,6 +38,16 @@ def index_text(text: str) -> str:
         else:
             terms += [*_HUMP.split(word), word.replace("_", "")]
     return " ".join(terms)
+
+
+def joints(text: str) -> list[str]:
+    """A term for the few characters around each start of a word.
+
+    A text has the joints of any text that it holds, so they narrow a search for exact text. They
+    are hashed to keep the index small, and begin with a character that no word has.
+    """
+    around = _JOINT.findall(text)
+    return [f"\ue000{crc32(part.lower().encode()) % _JOINT_TERMS}" for part in around]
 
 
 def query_terms(query: str) -> dict[str, bool]:

@@ -2,7 +2,8 @@
 
     python tests/benchmarks/memory_search.py [--rows 1000000] [--keep FOLDER]
 
-One project holds every row. Words follow Zipf's law, so the commonest are in most rows.
+One project holds every row; a third store has 200 projects and Chinese text. Words follow Zipf's
+law, so the commonest are in most rows.
 Times are wall time, so run it on an idle machine.
 """
 
@@ -38,7 +39,26 @@ QUERIES = {
     "twelve words": lambda r: " ".join(r.choices(WORDS, cum_weights=WEIGHTS, k=12)),
     "the start of a word": lambda r: r.choice(WORDS)[:4],
     "no match": lambda r: f"xq{r.randrange(10**6)}",
+    "ten very common words": lambda r: " ".join(r.sample(WORDS[:20], 10)),
+    "ten common words": lambda r: " ".join(r.sample(WORDS[10:100], 10)),
+    "a long question": lambda r: " ".join(r.choices(WORDS, cum_weights=WEIGHTS, k=60)) + "?",
+    "exact text": lambda r: f'"{" ".join(r.sample(WORDS[:30], 3))}"',
+    "an error": lambda r: "{}: {} {}".format(*r.sample(WORDS[:100], 3)),
+    "a flag": lambda r: f"--{r.choice(WORDS[:100])}",
 }
+# The same words in 3,000 characters, one to three each.
+HAN = {
+    word: "".join(chr(0x4E00 + int(3000 * r.random() ** 2)) for _ in range(r.choice((1, 2, 2, 3))))
+    for r in [random.Random(3)]
+    for word in WORDS
+}
+CHINESE = {
+    "a Chinese word": lambda r: HAN[r.choice(WORDS[:300])],
+    "a Chinese sentence": lambda r: "".join(
+        map(HAN.get, r.choices(WORDS, cum_weights=WEIGHTS, k=8))
+    ),
+}
+PROJECTS = 200
 
 
 def records(project, rows):
@@ -58,8 +78,19 @@ def records(project, rows):
         }
 
 
-def fill(project, rows):
-    source = records(project, rows)
+def scattered(project, rows):
+    """Half of the sessions go to other projects, and every third is in Chinese."""
+    for number, record in enumerate(records(project, rows)):
+        session = number // 100
+        if session % 2:
+            record["project"] += str(session // 2 % (PROJECTS - 1))
+        if session % 3 == 0:
+            path, name, *words = record["content"].split()
+            record["content"] = f"{path} {name} {''.join(map(HAN.get, words))}"
+        yield record
+
+
+def fill(source):
     with opened(Settings(), write=True) as store:
         while batch := list(itertools.islice(source, 5000)):
             with store.writing():
@@ -79,13 +110,13 @@ def spread(taken):
     return f"median {median(taken):6.2f} ms, p95 {quantiles(taken, n=20)[-1]:6.2f} ms"
 
 
-def time_searches(project):
+def time_searches(project, queries, **options):
     command = [str(Path(sys.executable).with_name("packs")), "mcp", "cavemem"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, cwd=project, text=True, **pipes) as server:
 
         def search(query):
-            params = {"name": "search", "arguments": {"query": query}}
+            params = {"name": "search", "arguments": {"query": query, **options}}
             request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
             print(json.dumps(request), file=server.stdin, flush=True)
             result = json.loads(server.stdout.readline())["result"]
@@ -94,7 +125,7 @@ def time_searches(project):
 
         assert search(WORDS[0])
         chance, everything = random.Random(2), []
-        for title, make in QUERIES.items():
+        for title, make in queries.items():
             taken = milliseconds(lambda make=make: search(make(chance)), 60)
             print(f"  search, {title:22} {spread(taken)}")
             everything += taken
@@ -103,9 +134,8 @@ def time_searches(project):
 
 def time_events(project):
     options, host = {"exclude": []}, Host("benchmark")
-    ctx = SimpleNamespace(
-        root=project, cwd=project, session="now", options=options, host=host, dry_run=False
-    )
+    place = {"root": project, "cwd": project, "session": "now"}
+    ctx = SimpleNamespace(**place, options=options, host=host, commands=[], dry_run=False)
     call = Event("tool.after", tool="read", name="read", paths=["a.py"], output="x = 1\n" * 200)
 
     def turn():
@@ -126,16 +156,21 @@ def main():
     parser.add_argument("--keep", help="build the stores here, and use them again next time")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        for rows in (1000, args.rows):
-            home = Path(args.keep or scratch).resolve() / str(rows)
+        for rows, source in ((1000, records), (args.rows, records), (args.rows, scattered)):
+            home = Path(args.keep or scratch).resolve() / f"{source.__name__}-{rows}"
             project = str(home / "project")
             os.environ["HOME"] = str(home)
             if not home.exists():
                 os.makedirs(project)
-                fill(project, rows)
+                fill(source(project, rows))
             print(f"{rows:,} observations, {os.path.getsize(Settings().store) / 1e6:.0f} MB")
-            time_searches(project)
-            time_events(project)
+            if source is records:
+                time_searches(project, QUERIES)
+                time_events(project)
+                continue
+            for everywhere in (False, True):
+                print(f" in {'all' if everywhere else 'the largest'} of {PROJECTS} projects")
+                time_searches(project, QUERIES | CHINESE, all_projects=everywhere)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import pytest
 from agentpacks.packs.cavemem import search as searching
 from agentpacks.packs.cavemem.settings import Settings
 from agentpacks.packs.cavemem.store import opened
+from agentpacks.packs.cavemem.terms import joints
 from support.cavemem import record, run
 
 TEXTS = [
@@ -72,14 +73,17 @@ def test_an_old_match_of_common_words_beats_newer_partial_ones(find, monkeypatch
         ("TypeError: 'NoneType' object", False),
         ('"was failing"', False),
         ('"thentica"', False),
+        ("src/auth/log", False),
+        ("the database was", False),
+        ("cation against", False),
         ("thentica", True),
         ("cation against", True),
     ],
 )
 def test_old_exact_text_is_found_behind_many_newer_rows_with_its_words(monkeypatch, query, patient):
-    for name in ("POSTINGS", "CANDIDATES", "SCANNED", "CHECKED"):
+    for name in ("POSTINGS", "CANDIDATES", "REACHED", "SCANNED", "CHECKED"):
         monkeypatch.setattr(searching, name, getattr(searching, name) // 20)
-    noise = "login, auth, user, get, object, type, none, error, failing, against"
+    noise = "login log auth src, user get object type none error failing against database"
     with opened(Settings(), write=True) as store:
         with store.writing():
             store.add(
@@ -87,6 +91,43 @@ def test_old_exact_text_is_found_behind_many_newer_rows_with_its_words(monkeypat
             )
         first, *_ = searching.search(store, query, "/p", 10, patient)
     assert query.strip('"') in first["snippet"]
+
+
+def test_a_text_has_the_joints_of_every_text_in_it():
+    chance, seen = random.Random(1), 0
+    for _ in range(2000):
+        text = "".join(chance.choices("abcdeAB1İß数 _-/\n", k=30))
+        start, end = sorted(chance.sample(range(31), 2))
+        seen += len(part := joints(text[start:end]))
+        assert set(part) <= set(joints(text))
+    assert seen > 1000
+
+
+@pytest.mark.parametrize("query", ["src/alpha/beta.py", "--alpha", "alphaBeta", "alpha: Бета"])
+def test_exact_text_is_found_without_reading_all_that_have_its_words(query):
+    noise = [record(n, "beta py alpha src бета", session=str(n // 50)) for n in range(1, 3000)]
+    with opened(Settings(), write=True) as store:
+        with store.writing():
+            store.add([record(0, f"see {query} here", session="0"), *noise])
+        compared = []
+        store.db.create_function("like", 3, lambda p, t, _: compared.append(t) or p[1:-1] in t)
+        first, *_ = searching.search(store, query, "/p", 10)
+    assert first["snippet"] == f"see {query} here" and len(compared) == 1
+
+
+@pytest.mark.parametrize("project", ["/p", None])
+@pytest.mark.parametrize("pairs", [0, 30])  # with many, the two rarest words tell too little
+def test_an_old_observation_with_all_of_many_common_words_is_first(monkeypatch, project, pairs):
+    for name in ("POSTINGS", "CANDIDATES", "REACHED"):
+        monkeypatch.setattr(searching, name, getattr(searching, name) // 20)
+    words = ["red", "green", "blue", "pink", "grey", "teal"]
+    texts = [", ".join(words), *["red green"] * pairs, *(words + ["none"] * 9) * 60]
+    texts += ["blue pink grey teal"] * 12
+    with opened(Settings(), write=True) as store:
+        with store.writing():
+            store.add(record(n, text, session=str(n // 10)) for n, text in enumerate(texts))
+        first, *_ = searching.search(store, " ".join(words[::-1]), project, 10)
+    assert first["snippet"] == texts[0]
 
 
 def test_a_query_may_look_like_an_option(project):
