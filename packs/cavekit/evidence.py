@@ -71,7 +71,7 @@ class Evidence:
             diff = git(self.root, "diff", *PLAIN_DIFF, "HEAD", "--")
             diff = git(self.root, "diff", "--cached", *PLAIN_DIFF) if diff is None else diff
         parts = re.split(r"(?m)^(?=diff --git )", diff or "")
-        kept = [part for part in parts if _is_shown(part.partition("\n")[0].rpartition(" ")[2][2:])]
+        kept = [part for part in parts if all(map(_is_shown, _names_in(part)))]
         return "".join(kept if self.commits else kept + self._new_files())
 
     def _new_files(self) -> list[str]:
@@ -90,6 +90,11 @@ class Evidence:
 
 def _tasks_in(text: str) -> list[str]:
     return [f"T{number}" for number in re.findall(r"(?<!\w)T\.?([0-9]+)(?!\w)", text)]
+
+
+def _names_in(part: str) -> list[str]:
+    """A file's old and new names, which may have spaces or be quoted."""
+    return part.partition("\n")[0].replace('"', "").removeprefix("diff --git a/").split(" b/")
 
 
 def _is_shown(path: str) -> bool:

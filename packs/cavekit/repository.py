@@ -10,7 +10,8 @@ from agentpacks.engine.runtime.calls import git
 from .spec.file import NAME
 
 # No program that the repository's settings name is run.
-PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--relative")
+_PREFIXES = ("--src-prefix=a/", "--dst-prefix=b/")
+PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--relative", *_PREFIXES)
 _INSTALLED = ("node_modules", "vendor", "venv", "target", "dist", "build", "__pycache__")
 _CHANGED_ID = r"(?m)^([-+])[-*|`§ ]*([VTBR])\.?([0-9]{1,9})[*` ]*[:.|—–]"
 
