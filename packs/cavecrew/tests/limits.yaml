@@ -10,7 +10,7 @@ the investigator and the reviewer cannot change a file:
     - agent: cavecrew-investigator
       shell: rm src/a.py
       real: true
-      expect: &refused {decision: deny, model_sees: read-only, files: {src/a.py: {is: "x = 1\n"}}}
+      expect: &refused {decision: deny, model_sees: This agent is read-only, files: {src/a.py: {is: "x = 1\n"}}}
     - {agent: cavecrew-investigator, shell: sed -i s/1/2/ src/a.py, real: true, expect: *refused}
     - {agent: cavecrew-investigator, shell: grep x src/a.py > src/a.py, real: true, expect: *refused}
     - {agent: cavecrew-investigator, reply: No match.}

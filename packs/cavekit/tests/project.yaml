@@ -72,7 +72,7 @@ a small project goes from an idea to a checked build:
       expect: {turn: ends, state: {build: "off"}}
 
     - user: /ck:check
-      expect: {model_sees: ["Check §V.", "V2: space → `-`", UNVERIFIABLE]}
+      expect: {model_sees: ["Check §V.\n\nV1: ∀ slug → lower case\nV2: space → `-`", UNVERIFIABLE]}
     - user: /ck:audit
       expect: {model_sees: "V2 INFERENTIAL: test_slug.py:5"}
     - user: /ck:eval

@@ -243,6 +243,7 @@ def test_a_file_written_out_of_sight_needs_the_check_again(model):
     ("check", "decision"),
     [
         ("cd api && npm test", "allow"),
+        ("(cd api && npm test)", "allow"),
         ("uv run pytest -k V2", "allow"),
         ("./gradlew test", "allow"),
         ("./verify.sh", "ask"),

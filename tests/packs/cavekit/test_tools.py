@@ -1,4 +1,5 @@
 import re
+import shlex
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -67,6 +68,18 @@ def test_add_refuses_what_would_break_the_spec(project, tool, words):
     assert tool("add", *words).code == 2 and spec_text(project) == SPEC
 
 
+def test_every_command_that_a_prompt_gives_is_one_that_the_tools_take(bundle, tool):
+    texts = [item.prompt for item in bundle.agents] + [c.body or "" for c in bundle.commands]
+    texts += [file[0].decode() for skill in bundle.skills for file in skill.files.values()]
+    lines = set(re.findall(r"run\.py cavekit ([^`\n]+)", "\n".join(texts)))
+    refusals = {}
+    for line in lines:
+        line = re.sub(r"\bV[3-9]\b", "V1", line.replace("[", "").replace("]", ""))
+        if (ran := tool(*shlex.split(line))).code and "not in git" not in ran.err:
+            refusals[line] = ran.err
+    assert len(lines) > 12 and refusals == {}
+
+
 def test_parallel_adds_lose_nothing(project, tool):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: tool("add", "T", f"task {n}"), range(8)))
@@ -128,7 +141,9 @@ def test_evidence_is_the_cited_items_and_the_diff_less_secrets(project, tool):
     last = tool("evidence").out
     assert "T2 [x]" in last and "V2: name" in last and "+PNG = 1" in last
     assert "V1" not in last and "T1" not in last
-    commit(project, {"size.py": "MOST = 10\n"}, "T1: limit size")
+    secrets = dict.fromkeys(("key 2.pem", 'a"b/.env'), "hush\n")
+    commit(project, {"size.py": "MOST = 10\n", **secrets}, "T1: limit size")
+    assert "hush" not in tool("evidence").out
     commit(project, {"other.py": "OTHER = 1\n"}, "Unrelated")
     assert "touches no task" in tool("evidence").err
     assert "+MOST" in tool("evidence", "T1").out and "OTHER" not in tool("evidence", "T1").out
