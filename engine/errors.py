@@ -1,7 +1,5 @@
 """What can go wrong that is not a bug. The command line turns these into exit codes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import glob
 import os
-import re
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from operator import attrgetter
@@ -33,11 +32,20 @@ def manager() -> pluggy.PluginManager:
 
 def _entry_points() -> Iterator[tuple[str, str]]:
     """Read here, because `importlib.metadata` would take a fifth of a small render's time."""
-    for folder in filter(os.path.isdir, map(os.path.abspath, sys.path)):
-        for record in glob.glob(os.path.join(glob.escape(folder), "*-info", "entry_points.txt")):
-            with open(record, encoding="utf-8", errors="replace") as file:
-                group = f"\n{file.read()}".partition("\n[packs]")[2].partition("\n[")[0]
-            yield from re.findall(r"(?m)^\s*([^#\s=][^=\n]*?) *= *([\w.:]+)", group)
+    for record in _records():
+        with suppress(FileNotFoundError, NotADirectoryError), open(record, "rb") as file:
+            group = (b"\n" + file.read()).partition(b"\n[packs]")[2].partition(b"\n[")[0]
+            for line in group.decode("utf-8", "replace").splitlines():
+                name, found, place = line.partition("=")
+                if found and not name.lstrip().startswith("#"):
+                    yield name.strip(), place.partition("[")[0].strip()
+
+
+def _records() -> Iterator[str]:
+    for folder in map(os.path.abspath, sys.path):
+        with suppress(OSError):
+            names = os.listdir(folder)
+            yield from (f"{folder}/{n}/entry_points.txt" for n in names if n.endswith("-info"))
 
 
 @cache

@@ -54,9 +54,21 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if argv is None:
-        _collect_seldom()
-    words = list(sys.argv[1:] if argv is None else argv)
+    return _run_as_program(sys.argv[1:]) if argv is None else _run(list(argv))
+
+
+def _run_as_program(words: list[str]) -> int:
+    """A command is mostly start and exit, so both are trimmed where the process is ours."""
+    gc.set_threshold(200_000)  # nearly all that a command builds lives until its exit
+    atexit.register(gc.freeze)
+    vars(argparse)["_"] = str  # it has no translations to search the disk for
+    code = _run(words)
+    if code == 0 and words[:1] == ["render"]:  # no pack's Python ran, so nothing is left to close
+        os._exit(code)
+    return code
+
+
+def _run(words: list[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every character
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -79,12 +91,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return code
-
-
-def _collect_seldom() -> None:
-    """Nearly all that a command builds lives until its exit, so looking for garbage is waste."""
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
 
 
 def build_parser(wanted: Sequence[str] = tuple(COMMANDS)) -> argparse.ArgumentParser:

@@ -21,8 +21,9 @@ from agentpacks.engine.model.validate import Report
 from agentpacks.engine.render.adoption import Adoptions
 from agentpacks.engine.render.compare_configs import user_value
 from agentpacks.engine.render.disk import WINDOWS_FORBIDS, Disk
+from agentpacks.engine.render.hashes import digest
 from agentpacks.engine.render.jsonc import Document
-from agentpacks.engine.render.manifest import Manifest, digest
+from agentpacks.engine.render.manifest import Manifest
 from agentpacks.engine.runtime.calls import git
 from agentpacks.engine.runtime.secrets import is_secret_file
 

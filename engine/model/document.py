@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +17,16 @@ MAX_VALUES = 1_000_000  # with aliases written out
 Lines = dict[int, dict[Any, int]]  # by id() of a mapping or list, then by key or position
 
 
-@dataclass(frozen=True)
 class Place:
     """A key in a file."""
 
-    file: str
-    keys: tuple[Any, ...] = ()
-    data: Any = field(default=None, repr=False, compare=False)
-    lines: Lines = field(default_factory=dict, repr=False, compare=False)
+    def __init__(
+        self, file: str, keys: tuple[Any, ...] = (), data: Any = None, lines: Lines | None = None
+    ) -> None:
+        self.file, self.keys, self.data, self.lines = file, keys, data, lines or {}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Place) and (self.file, self.keys) == (other.file, other.keys)
 
     def at(self, *keys: Any) -> Place:
         return Place(self.file, (*self.keys, *keys), self.data, self.lines)
@@ -88,7 +89,6 @@ def parse_yaml(text: str, file: str, first_line: int = 1) -> tuple[Any, Place]:
     """YAML 1.2, so `on` and `no` are text. Keys are always text."""
     from ruamel.yaml.error import YAMLError
 
-    place = Place(file)
     for pure in (False, True):  # the C parser is ten times faster, but rejects some valid YAML
         builder = _Builder(file, first_line)
         try:
@@ -97,7 +97,7 @@ def parse_yaml(text: str, file: str, first_line: int = 1) -> tuple[Any, Place]:
             if pure:
                 raise InputError(_syntax_problem(fault, text, file, first_line)) from None
         else:
-            return data, replace(place, data=data, lines=builder.lines)
+            return data, Place(file, (), data, builder.lines)
     raise AssertionError
 
 

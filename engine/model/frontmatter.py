@@ -1,7 +1,5 @@
 """Markdown with YAML front matter, as people really write it."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Container, Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 from agentpacks.engine.errors import InputError, Problem
@@ -22,16 +21,18 @@ _SKILL_FILE = re.compile(r"((?:.*/)?([^/]+)/|)SKILL\.md(\.j2)?", re.IGNORECASE)
 _NAME_RULES = {kind: re.compile(schema.SECTIONS[kind]["keysrules"]["regex"]) for kind in KINDS}
 
 
-@dataclass
 class Item:
-    place: Place
-    fields: dict[str, Any] = field(default_factory=dict)  # its front matter
-    declared: dict[str, Any] = field(default_factory=dict)  # its entry in pack.yaml
-    body: str | None = None
-    original: bytes = b""  # the file, if it can be written out as it is
-    files: dict[str, Content] = field(default_factory=dict)  # a skill's other files
-    source: str = ""  # its file in the pack's folder
-    renamed: bool = False  # that file would give it another name
+    def __init__(
+        self, place: Place, fields: dict[str, Any] | None = None, body: str | None = None
+    ) -> None:
+        self.place = place
+        self.fields = fields or {}  # its front matter
+        self.body = body
+        self.declared: dict[str, Any] = {}  # its entry in pack.yaml
+        self.original = b""  # the file, if it can be written out as it is
+        self.files: dict[str, Content] = {}  # a skill's other files
+        self.source = ""  # its file in the pack's folder
+        self.renamed = False  # that file would give it another name
 
     def change_text(self, change: Callable[[str], str]) -> None:
         changed = map_text(self.fields, change), self.body and change(self.body)
@@ -127,9 +128,11 @@ class Finder:
             if isinstance(fields.get(key), (list, dict)):
                 line = text.count("\n", 0, text.find(f"\n{key}:")) + 2
                 raise InputError(Problem("It must be text. Put it in quotes.", shown, line, key))
-        clean = not repaired and text.startswith("---\n")
-        original = text.encode() if clean else b""
-        return Item(Place(shown), fields, body=body, original=original, source=file)
+        item = Item(Place(shown), fields, body)
+        item.source = file
+        if not repaired and text.startswith("---\n"):
+            item.original = text.encode()
+        return item
 
     def usable(self, kind: str, name: str, item: Item) -> str:
         if _NAME_RULES[kind].fullmatch(name):

@@ -1,7 +1,5 @@
 """Loads one pack: its options, then its templates, its schema and its files."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from pathlib import Path

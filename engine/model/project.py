@@ -1,8 +1,5 @@
 """Loads `packs.yaml` and the packs that it chooses."""
 
-from __future__ import annotations
-
-import glob
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -165,6 +162,8 @@ def _workspaces(
         ):
             report.add(place.at(at), "Name folders inside a project, as in `services/*`.")
         else:
+            import glob
+
             found = glob.glob(pattern.rstrip("/") + "/", root_dir=scope.root)
             folders |= {scope.relative(scope.root / name) for name in found}
     return tuple(sorted(folders))

@@ -1,10 +1,8 @@
 """Where a render goes: one project, or the user's home folder."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from agentpacks.engine.runtime import places
 
@@ -14,7 +12,7 @@ class Scope(NamedTuple):
     user: bool = False
 
     @classmethod
-    def find(cls, user: bool = False) -> Scope:
+    def find(cls, user: bool = False) -> Self:
         """The user's scope, or the project around the current folder."""
         return cls(Path.home(), user=True) if user else cls(Path(places.project_root(os.getcwd())))
 

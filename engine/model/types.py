@@ -1,13 +1,10 @@
 """A loaded pack. Names are final (prefixed) and templates are filled in."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-if TYPE_CHECKING:
-    from agentpacks.engine.model.document import Place
+from agentpacks.engine.model.document import Place
 
 TIERS = ("small", "medium", "large")
 _EMPTY: Mapping[str, Any] = {}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from agentpacks.engine.errors import InputError
@@ -13,10 +12,10 @@ from agentpacks.engine.render.jsonc import fingerprint
 from agentpacks.engine.render.manifest import TakenEntry, TakenFile
 
 
-@dataclass
 class Adoptions:
-    files: dict[str, TakenFile] = field(default_factory=dict)
-    entries: dict[str, list[TakenEntry]] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.files: dict[str, TakenFile] = {}
+        self.entries: dict[str, list[TakenEntry]] = {}
 
 
 def find_adoptions(packs: Iterable[Pack], targets: Sequence[str], disk: Disk) -> Adoptions:

@@ -84,7 +84,7 @@ def _carry_out(store: str, report: Report, old: Manifest, new: Manifest) -> None
     writes = sorted((c for c in report.changes if c.after is not None), key=_write_order)
     for change in writes:
         stage.add_change(change)
-    finish = stage.write(final, 0o666, durable=True) if final else None
+    finish = pending if final == claims else final and stage.write(final, 0o666, durable=True)
 
     _check_unmoved(report.changes)
     removals = [change for change in report.changes if change.after is None]
@@ -101,7 +101,8 @@ def _carry_out(store: str, report: Report, old: Manifest, new: Manifest) -> None
     elif report.manifest:
         with suppress(FileNotFoundError):
             os.unlink(record)
-    os.unlink(pending)
+    if finish != pending:
+        os.unlink(pending)
 
 
 def _write_order(change: Change) -> tuple[bool, bool, bool]:

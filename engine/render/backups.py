@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from agentpacks.engine.render.disk import Disk
-from agentpacks.engine.render.manifest import RUNTIME, digest
+from agentpacks.engine.render.hashes import digest
+from agentpacks.engine.render.manifest import RUNTIME
 from agentpacks.engine.render.report import Report
 
 FOLDER = "backups"

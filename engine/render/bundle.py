@@ -1,7 +1,5 @@
 """All the packs of a scope, compiled. This is all that a target sees."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

@@ -13,6 +13,7 @@ from agentpacks.engine.render.compare_configs import compare_config, compare_git
 from agentpacks.engine.render.compare_files import compare_unwanted, compare_wanted
 from agentpacks.engine.render.comparison import Comparison
 from agentpacks.engine.render.disk import OutOfBounds, check_names, folders_above
+from agentpacks.engine.render.hashes import unix_lines
 from agentpacks.engine.render.manifest import RUNTIME, OwnedEntry
 from agentpacks.engine.render.plan import File, Plan
 from agentpacks.engine.render.report import Change, Report
@@ -142,6 +143,6 @@ def _compare_manifest(job: Comparison) -> None:
     path = f"{job.disk.scope.store}/{manifest.NAME}"
     spot = job.disk.read(RUNTIME, path)
     after = job.new.dump() if job.new.targets else None
-    before = spot.data and manifest.unix_lines(spot.data)
+    before = spot.data and unix_lines(spot.data)
     if before != after or job.old.interrupted:
         job.report.manifest = Change(path, RUNTIME, spot, after)

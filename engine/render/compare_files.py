@@ -2,24 +2,15 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Sequence
 
 from agentpacks.engine.render.comparison import Comparison
 from agentpacks.engine.render.disk import Spot
-from agentpacks.engine.render.manifest import (
-    RUNTIME,
-    OwnedFile,
-    TakenFile,
-    digest,
-    has_conflict_markers,
-    unix_lines,
-)
+from agentpacks.engine.render.hashes import digest, sha256, stamp, unix_lines
+from agentpacks.engine.render.manifest import RUNTIME, OwnedFile, TakenFile, has_conflict_markers
 from agentpacks.engine.render.plan import File
 from agentpacks.engine.render.report import Change
-
-_HASH_LENGTH = 20  # enough to notice an edit, and short enough to read in a diff
 
 
 def compare_wanted(job: Comparison, file: File, owners: Sequence[str]) -> None:
@@ -46,7 +37,7 @@ def compare_wanted(job: Comparison, file: File, owners: Sequence[str]) -> None:
         job.report.unchanged += 1
     else:
         job.report.changes.append(Change(path, owner, spot, file.content, file.executable))
-    hashed = digest(file.content)[:_HASH_LENGTH]
+    hashed = stamp(file.content)
     job.new.files[path] = [OwnedFile(path, name, hashed, found) for name in owners]
     # Another target that shares this file must know the new bytes too.
     job.new.files[path] += [r._replace(hash=hashed) for r in known if r.owner not in job.owners]
@@ -95,7 +86,7 @@ def _is_right(spot: Spot, file: File) -> bool:
 
 
 def _is_recorded(job: Comparison, path: str, data: bytes) -> bool:
-    hashed = digest(data)[:_HASH_LENGTH]
+    hashed = stamp(data)
     return any(record.hash == hashed for record in job.old.files.get(path, ()))
 
 
@@ -129,7 +120,7 @@ def _adopt(job: Comparison, path: str, spot: Spot) -> TakenFile | None:
     adoption = job.adoptions.files.get(path)
     if not adoption or spot.data is None or os.path.islink(job.disk.scope.root / path):
         return None
-    if adoption.hash not in (digest(spot.data), hashlib.sha256(spot.data).hexdigest()):
+    if adoption.hash not in (digest(spot.data), sha256(spot.data)):
         return None
     hashed = job.backups.keep_original(path, spot.data)
     return adoption._replace(hash=hashed, executable=spot.executable)

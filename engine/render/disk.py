@@ -1,7 +1,5 @@
 """The scope's files as they are now, and the fence around those that a render may touch."""
 
-from __future__ import annotations
-
 import os
 import re
 import stat

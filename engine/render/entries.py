@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from agentpacks.engine.errors import InputError, Problem
 from agentpacks.engine.render.backups import Backups
-from agentpacks.engine.render.jsonc import MISSING, Document, Keys, fingerprint
+from agentpacks.engine.render.jsonc import MISSING, Document, Keys, canonical, fingerprint
 from agentpacks.engine.render.manifest import Container, EditRecord, OwnedEntry, TakenEntry
 
 Kind = TypeVar("Kind")
@@ -42,13 +42,13 @@ class Config:
     def edited(self, wanted: Sequence[OwnedEntry]) -> list[tuple[Keys, OwnedEntry]]:
         """Where an entry of ours is gone and a near copy stands in its place."""
         owned = only(OwnedEntry, self.records)
-        known = {fingerprint(entry.value) for entry in (*owned, *wanted)}
+        known = {canonical(entry.value) for entry in (*owned, *wanted)}
         found = {
             keys: entry
             for entry in owned
             if not entry.found and not self._places(entry)
             for keys, value in self._candidates(entry.keys, entry.how == "append")
-            if fingerprint(value) not in known and _resembles(value, entry.value)
+            if canonical(value) not in known and _resembles(value, entry.value)
         }
         return list(found.items())
 
@@ -168,7 +168,7 @@ class Config:
         return [
             keys
             for keys, value in self._candidates(entry.keys, entry.how == "append")
-            if value == entry.value and fingerprint(value) == fingerprint(entry.value)
+            if value == entry.value and canonical(value) == canonical(entry.value)
         ]
 
     def _candidates(self, keys: Keys, in_list: bool) -> list[tuple[Keys, Any]]:

@@ -5,25 +5,23 @@ standard parser checks and measures. `remove` is the exact inverse of `add`, exc
 that was blank: `blank_text` and `refill` cover that.
 """
 
-from __future__ import annotations
-
-import hashlib
 import json
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentpacks.engine.errors import InputError, Problem
+from agentpacks.engine.render.hashes import sha256
 
 Keys = tuple[str | int, ...]
 MISSING: Any = object()
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
-_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*[\s\S]*?\*/)|/\*[\s\S]*")
-_TRAILING_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*+,|(,)(?=\s*+[\]}}])")
-_GAP = re.compile(r"[ \t\r\n,:]*")
-_REST_OF_LINE = re.compile(r"(?:[ \t]|/\*[\s\S]*?\*/|//[^\r\n]*)*+")
-_INDENT = re.compile(r"[ \t]*")
+_COMMENT = rf"{_STRING}|(//[^\r\n]*|/\*[\s\S]*?\*/)|/\*[\s\S]*"
+_TRAILING_COMMA = rf"{_STRING}|[\[{{]\s*+,|(,)(?=\s*+[\]}}])"
+_GAP = r"[ \t\r\n,:]*"
+_REST_OF_LINE = r"(?:[ \t]|/\*[\s\S]*?\*/|//[^\r\n]*)*+"
+_INDENT = r"[ \t]*"
 _SPACE = " \t\r\n"
 _decode = json.JSONDecoder().raw_decode
 
@@ -35,9 +33,13 @@ class _Member(NamedTuple):
     end: int
 
 
-def fingerprint(value: object) -> str:
+def canonical(value: object) -> str:
     """The same for equal JSON values, whatever their key order; `true` is not `1`."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    return json.dumps(value, sort_keys=True)
+
+
+def fingerprint(value: object) -> str:
+    return sha256(canonical(value).encode())
 
 
 class Document:
@@ -172,7 +174,7 @@ class Document:
         return at, end, ""
 
     def _is_line_comment(self, line_end: int) -> bool:
-        comments = (m for m in _COMMENT.finditer(self.text, 0, line_end) if m[1])
+        comments = (m for m in re.finditer(_COMMENT, self.text[:line_end]) if m[1])
         return any(m.end() == line_end and m[1].startswith("//") for m in comments)
 
     def _past_comments(self, at: int) -> int:
@@ -246,13 +248,13 @@ class Document:
         try:
             return json.loads(self._strict)
         except json.JSONDecodeError:
-            self._bare = _COMMENT.sub(_blank, self._bare)
-            self._strict = _TRAILING_COMMA.sub(_blank, self._bare)
+            self._bare = re.sub(_COMMENT, _blank, self._bare)
+            self._strict = re.sub(_TRAILING_COMMA, _blank, self._bare)
         return json.loads(self._strict) if self._strict.strip(_SPACE) else MISSING
 
 
-def _match_end(pattern: re.Pattern[str], text: str, at: int) -> int:
-    match = pattern.match(text, at)
+def _match_end(pattern: str, text: str, at: int) -> int:
+    match = re.compile(pattern).match(text, at)
     return match.end() if match else at
 
 

@@ -1,15 +1,11 @@
 """`.packs/manifest.json`: what we own, one sorted record to a line so that git can merge it."""
 
-from __future__ import annotations
-
-import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import chain
 from json.encoder import encode_basestring_ascii as quote
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from agentpacks.engine import VERSION
 from agentpacks.engine.errors import InputError, PacksError, Problem
@@ -90,20 +86,20 @@ _KINDS: dict[str, Any] = {kind._fields[0]: kind for kind in Record.__args__}
 _TYPES = {"keys": list, "value": object, "found": bool, "executable": bool, "adopted": bool}
 
 
-@dataclass
 class Manifest:
-    version: str = VERSION
-    targets: set[str] = field(default_factory=set)
-    folders: set[str] = field(default_factory=set)
-    # By path. A path has several records when targets share it, or after a merge or a kill.
-    files: dict[str, list[OwnedFile]] = field(default_factory=dict)
-    originals: dict[str, TakenFile] = field(default_factory=dict)
-    edits: dict[str, list[EditRecord]] = field(default_factory=dict)
-    merged: bool = False  # it has conflict markers
-    interrupted: bool = False
+    def __init__(self) -> None:
+        self.version = VERSION
+        self.targets: set[str] = set()
+        self.folders: set[str] = set()
+        # By path. A path has several records when targets share it, or after a merge or a kill.
+        self.files: dict[str, list[OwnedFile]] = {}
+        self.originals: dict[str, TakenFile] = {}
+        self.edits: dict[str, list[EditRecord]] = {}
+        self.merged = False  # it has conflict markers
+        self.interrupted = False
 
     @classmethod
-    def read(cls, scope: Scope) -> Manifest:
+    def read(cls, scope: Scope) -> Self:
         manifest = cls()
         for name in (NAME, NEXT_NAME):
             try:
@@ -137,8 +133,8 @@ class Manifest:
         yield from chain.from_iterable(self.edits.values())
         yield from chain.from_iterable(self.files.values())
 
-    def joined(self, older: Manifest) -> Manifest:
-        both = Manifest()
+    def joined(self, older: Self) -> Self:
+        both = type(self)()
         both.add([*older.records(), *self.records()])
         return both
 
@@ -163,15 +159,6 @@ class Manifest:
             fix = "Restore it from git, or delete it and run `packs render --force`."
             problem = Problem(f"It is damaged ({error}). {fix}", name, getattr(error, "lineno", 0))
             raise InputError(problem) from None
-
-
-def digest(data: bytes) -> str:
-    """A hash that git's line-end conversion does not change."""
-    return hashlib.sha256(unix_lines(data)).hexdigest()
-
-
-def unix_lines(data: bytes) -> bytes:
-    return data.replace(b"\r\n", b"\n") if b"\r" in data and b"\0" not in data else data
 
 
 def has_conflict_markers(data: bytes) -> bool:

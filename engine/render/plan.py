@@ -1,12 +1,9 @@
 """What a render wants on disk, as plain data. Only `apply` writes."""
 
-from __future__ import annotations
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
-
-if TYPE_CHECKING:
-    from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.render.bundle import Bundle
 
 
 class File(NamedTuple):
@@ -31,11 +28,13 @@ class Entry(NamedTuple):
     how: Literal["set", "append", "replace"] = "set"
 
 
-@dataclass
 class Plan:
-    files: list[File] = field(default_factory=list)
-    entries: list[Entry] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # what the host cannot honour, and what it does
+    def __init__(
+        self, files: Iterable[File] = (), entries: Iterable[Entry] = (), notes: Iterable[str] = ()
+    ) -> None:
+        self.files = list(files)
+        self.entries = list(entries)
+        self.notes = list(notes)  # what the host cannot honour, and what it does instead
 
 
 def skill_files(bundle: Bundle, folder: str) -> list[File]:

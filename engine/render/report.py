@@ -1,13 +1,10 @@
 """The difference between the plans and the disk: what a dry run shows and `apply` carries out."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from agentpacks.engine.errors import PacksError
 from agentpacks.engine.render.disk import Spot
-from agentpacks.engine.render.manifest import unix_lines
+from agentpacks.engine.render.hashes import unix_lines
 
 
 class Change(NamedTuple):
@@ -40,18 +37,18 @@ class Conflict(NamedTuple):
     after: bytes | None = None
 
 
-@dataclass
 class Report:
-    targets: list[str]
-    other_targets: list[str] = field(default_factory=list)  # rendered too, and left alone
-    changes: list[Change] = field(default_factory=list)
-    conflicts: list[Conflict] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    unchanged: int = 0
-    backups: dict[str, bytes] = field(default_factory=dict)  # to write first, by path
-    spent_backups: set[str] = field(default_factory=set)  # given back, so removed last
-    manifest: Change | None = None  # None if it is right already
-    old_folders: set[str] = field(default_factory=set)  # real paths, to remove if they are empty
+    def __init__(self, targets: list[str]) -> None:
+        self.targets = targets
+        self.other_targets: list[str] = []  # rendered too, and left alone
+        self.changes: list[Change] = []
+        self.conflicts: list[Conflict] = []
+        self.notes: list[str] = []
+        self.unchanged = 0
+        self.backups: dict[str, bytes] = {}  # to write first, by path
+        self.spent_backups: set[str] = set()  # given back, so removed last
+        self.manifest: Change | None = None  # None if it is right already
+        self.old_folders: set[str] = set()  # real paths, to remove if they are empty
 
     @property
     def drift(self) -> bool:

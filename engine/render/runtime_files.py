@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import json
 import os
 from collections.abc import Iterator, Sequence
@@ -69,8 +68,15 @@ def _sources(module: str) -> Iterator[tuple[str, bytes]]:
     if not spec.submodule_search_locations:
         yield "/".join(parts) + ".py", origin.read_bytes()
         return
-    for path in glob.glob("**/*.py", root_dir=origin.parent, recursive=True):
-        yield "/".join([*parts, *path.split(os.sep)]), read_file(f"{origin.parent}/{path}")
+    yield from _package_sources(str(origin.parent), "/".join(parts))
+
+
+def _package_sources(folder: str, package: str) -> Iterator[tuple[str, bytes]]:
+    for entry in list(os.scandir(folder)):
+        if entry.name.endswith(".py") and not entry.name.startswith("."):
+            yield f"{package}/{entry.name}", read_file(entry.path)
+        elif entry.name != "__pycache__" and entry.is_dir():
+            yield from _package_sources(entry.path, f"{package}/{entry.name}")
 
 
 def _dump(program: dict[str, Any]) -> bytes:

@@ -1,7 +1,5 @@
 """Rewrites a workflow as state, instructions, a status part and rules."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 from collections.abc import Callable, Container, Mapping, Sequence
@@ -143,6 +142,8 @@ class Pins:
 
 def _content_hash(folder: Path) -> str:
     """Of names and bytes. The commit vouches for modes, which Windows does not keep."""
+    import hashlib
+
     found = sorted(
         (Path(top, name).relative_to(folder).as_posix(), os.path.join(top, name))
         for top, folders, files in os.walk(folder)

@@ -1,9 +1,7 @@
 """The places that Claude Code loads from, and how the shim finds the runtime from each."""
 
-from __future__ import annotations
-
 import shlex
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from agentpacks.engine.model.scope import Scope
 from agentpacks.targets.claude.wire.turns import PROJECT_SHIM
@@ -21,7 +19,7 @@ class Site(NamedTuple):
     prefix: str = ""  # the plugin's name, if the host puts it before the names of our items
 
     @classmethod
-    def of(cls, scope: Scope, workspace: str = "") -> Site:
+    def of(cls, scope: Scope, workspace: str = "") -> Self:
         if scope.user:
             launch, store = f'"$HOME/{SHIM}/launch.sh"', f'"$HOME"/{shlex.quote(scope.store)}'
             return cls(".claude/", f"{SHIM}/", launch, store, "packs-user", "PACKS_MOD_USER")
@@ -31,7 +29,7 @@ class Site(NamedTuple):
         return cls(f"{start}.claude/", f"{start}{SHIM}/", launch, store, "packs", "PACKS_MOD")
 
     @classmethod
-    def plugin(cls, name: str) -> Site:
+    def plugin(cls, name: str) -> Self:
         variable = "PACKS_MOD_PLUGIN_" + name.upper().replace("-", "_")
         launch = '"${CLAUDE_PLUGIN_ROOT}/launch.sh"'
         return cls("", "", launch, '"${0%/*}/.packs"', name, variable, name)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from agentpacks.engine.model.frontmatter import dump
 from agentpacks.engine.model.types import Command, Server
 from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.render.hashes import stamp
 from agentpacks.engine.render.plan import Entry, File, Plan, skill_files
 from agentpacks.engine.render.runtime_files import line_client, shim_source
 from agentpacks.targets.opencode import native
@@ -120,7 +120,7 @@ def _server(server: Server) -> dict[str, Any]:
 def _add_plugin(made: Plan, folder: str, values: dict[str, Any]) -> None:
     files = plugin_files(f"{folder}/", values, "plugin.ts")
     text = b"".join(file.content for file in files)
-    entry = _ENTRY.format(digest=hashlib.sha256(text).hexdigest()[:12])
+    entry = _ENTRY.format(digest=stamp(text))
     made.files += [*files, File(f"{folder}/plugins/packs.ts", shim_source(entry.encode()))]
     if "status" in values["uses"]:  # 2.x finds the file by itself
         made.entries.append(Entry(f"{folder}/tui.json", ("plugin",), f"./{TERMINAL}", "append"))

@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from agentpacks.engine.errors import PacksError
-from agentpacks.engine.render.manifest import digest
+from agentpacks.engine.render.hashes import digest
 from agentpacks.engine.render.plan import Entry
 from support.rendering import HOOK, SETTINGS, FakeTarget, Site, hook
 
