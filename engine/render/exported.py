@@ -37,3 +37,9 @@ def moved(value: Any, scope: Scope, runner: str, root: str = PLUGIN_ROOT) -> Any
         return value
     folder = rf"(\$\{{\w+\}}/)?{re.escape(scope.pack_dir(''))}"  # with any variable for the project
     return re.sub(folder, f"{root}/.packs/packs/", value.replace(scope.run, runner))
+
+
+def version_of(bundle: Bundle, name: str) -> str:
+    """That of the only pack, or of the one that the plugin is named after. It may be empty."""
+    packs = bundle.packs
+    return next((pack.version for pack in packs if pack.name == name or len(packs) == 1), "")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -10,7 +9,8 @@ from typing import Any
 
 from agentpacks.engine.errors import InputError
 from agentpacks.engine.render.bundle import Bundle
-from agentpacks.engine.render.exported import exported_runtime, moved
+from agentpacks.engine.render.exported import exported_runtime, moved, version_of
+from agentpacks.engine.render.hashes import stamp
 from agentpacks.engine.render.plan import File, Plan
 from agentpacks.engine.target import Target
 from agentpacks.targets.claude import items, own_hooks
@@ -50,10 +50,9 @@ def export(target: Target, bundle: Bundle, name: str) -> Plan:
 
 def _about(bundle: Bundle, name: str, files: list[File]) -> Json:
     described = [f"{pack.name}: {pack.description}".rstrip(": ") for pack in bundle.packs]
-    main = [pack for pack in bundle.packs if pack.name == name or len(bundle.packs) == 1]
     # The host updates a plugin only when its version changes.
-    digest = hashlib.sha256(b"\0".join(file.path.encode() + file.content for file in files))
-    version = main[0].version if main and main[0].version else f"0.0.0-c{digest.hexdigest()[:12]}"
+    content = stamp(b"\0".join(file.path.encode() + file.content for file in files))
+    version = version_of(bundle, name) or f"0.0.0-c{content[:12]}"
     about = {"name": name, "version": version, "author": {"name": name}}
     return {**about, "description": " ".join(described)}
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from agentpacks.engine.errors import InputError
 from agentpacks.engine.render.bundle import Bundle
-from agentpacks.engine.render.exported import exported_runtime, moved
+from agentpacks.engine.render.exported import exported_runtime, moved, version_of
 from agentpacks.engine.render.plan import File, Plan
 from agentpacks.engine.target import Target
 from agentpacks.targets.opencode import native, plan
@@ -84,11 +84,11 @@ def _settings(bundle: Bundle, notes: list[str]) -> dict[str, Any]:
 
 
 def _manifest(bundle: Bundle, name: str, runner: str) -> dict[str, Any]:
-    main = [pack for pack in bundle.packs if name.endswith(pack.name) or len(bundle.packs) == 1]
+    version = version_of(bundle, name.rpartition("/")[2])
     subpaths = {f"./{pack.name}": f"./modes/{pack.name}.ts" for pack in bundle.packs}
     return {
         "name": name,
-        "version": main[0].version if main and _VERSION.fullmatch(main[0].version) else "0.1.0",
+        "version": version if _VERSION.fullmatch(version) else "0.1.0",
         "description": f"OpenCode plugin: {', '.join(pack.name for pack in bundle.packs)}",
         "keywords": ["opencode", "opencode-plugin"],
         "type": "module",

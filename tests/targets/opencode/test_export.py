@@ -55,6 +55,12 @@ def test_the_manifest_has_a_subpath_for_each_pack(project):
     assert b"Run kit-run team hello." in files["skills/tidy/SKILL.md"]
 
 
+@pytest.mark.parametrize(("name", "version"), [("@acme/team", "1.0.0"), ("steam", "0.1.0")])
+def test_the_version_is_that_of_the_pack_of_the_same_name(project, name, version):
+    files = {f.path: f.content for f in exported(project, name).files}
+    assert json.loads(files["package.json"])["version"] == version
+
+
 def test_a_name_that_npm_refuses_is_refused(project):
     with pytest.raises(InputError, match="cannot name an npm package"):
         exported(project, "My Kit")
