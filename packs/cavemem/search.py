@@ -30,6 +30,7 @@ LONGEST_QUERY = 4000
 POSTINGS = 6000  # read for one query, shared among its words
 CANDIDATES = 200
 REACHED = 100  # older observations, for each group of words
+READ = 1500  # that have a group's rarest words, searched for its others
 EVERYWHERE = 0.9  # a word in this share of the observations would only slow the index down
 COMPLETIONS = 16
 JOINTS = 6
@@ -92,7 +93,8 @@ class _Search:
             self._look_up(word, POSTINGS // max(4, len(self.words)))
         needed = [word for word in self.words if word.required]
         self.words = [word for word in self.words if word.slots]
-        rows = self._fetch({*self._reach_older(), *self._candidates()})
+        self._reach_older()
+        rows = self._fetch(self._candidates())
         self._score(rows, needed)
         if exact := set(self._exact(rows, needed, limit, patient)) - {row["slot"] for row in rows}:
             rows += self._fetch(exact)
@@ -191,38 +193,31 @@ class _Search:
         )
         return [slot for (slot,) in found]
 
-    def _reach_older(self) -> list[int]:
-        """Find older observations with several rare words, and give those that may have all."""
+    def _reach_older(self) -> None:
+        """Find older observations that have all the words, or several of the rarest."""
         needed = [word for word in self.words if word.required and word.share < EVERYWHERE]
         needed.sort(key=lambda word: -word.weight)
-        if len(needed) < 2 or not any(word.floor for word in needed):
-            return []
-        group, likely = self._with_all(needed)
-        found = likely if group == needed else []
-        for part in dict.fromkeys([tuple(needed[:3]), *combinations(needed[:3], 2)]):
-            floor = max(word.floor for word in part)
-            if floor and len(found) < REACHED and list(part) != group:
-                found = self._having(part, REACHED, floor)
-        return likely
+        groups = dict.fromkeys([tuple(needed), tuple(needed[:3]), *combinations(needed[:3], 2)])
+        for group in groups:
+            if len(group) > 1 and (floor := max(word.floor for word in group)):
+                slots = self._having(group, floor)
+                for word in group:
+                    word.slots.update(slots)
+                if len(slots) == REACHED:
+                    break
 
-    def _with_all(self, needed: list[_Word]) -> tuple[list[_Word], list[int]]:
-        """An AND reads all its words' postings, so the rarest stand in where few have those."""
-        floor, expected = max(word.floor for word in needed), self.size
-        for count, word in enumerate(needed, 1):
-            if (expected := expected * word.share) < CANDIDATES * 0.6:
-                slots = self._having(needed[:count], CANDIDATES, floor, "ASC")  # the faster way
-                if len(slots) < CANDIDATES:
-                    return needed[:count], slots
-                break
-        return needed, self._having(needed, REACHED, floor)
-
-    def _having(
-        self, words: Sequence[_Word], most: int, below: int, order: str = "DESC"
-    ) -> list[int]:
-        slots = self._postings(" AND ".join(word.expression for word in words), most, below, order)
-        for word in words:
-            word.slots.update(slots)
-        return slots
+    def _having(self, words: Sequence[_Word], below: int) -> list[int]:
+        """An AND reads all its words' postings. Where few have the rarest, their text is read."""
+        count, expected = 0, self.size
+        while count < len(words) and (count < 3 or expected > REACHED):
+            count, expected = count + 1, expected * words[count].share
+        if rest := [_containing(word.root) for word in words[count:]]:
+            slots = self._postings(_all_of(words[:count]), READ, below, "ASC")  # the faster way
+            if len(slots) < READ:
+                having = " AND content LIKE ? ESCAPE '!'" * len(rest)
+                chosen = f"SELECT slot FROM observations WHERE slot IN ({numbers(slots)}){having}"
+                return sorted(slot for (slot,) in self.store.db.execute(chosen, rest))[-REACHED:]
+        return self._postings(_all_of(words), REACHED, below)
 
     def _candidates(self) -> list[int]:
         scores: dict[int, float] = {}
@@ -273,6 +268,10 @@ class _Search:
         marks = [self.phrase, *(w.root for w in sorted(row["words"], key=lambda w: -w.weight))]
         result = {name: row[name] for name in ("id", "session_id", "kind", "ts")}
         return {**result, "snippet": _snippet(row["content"], marks), "score": row["score"]}
+
+
+def _all_of(words: Iterable[_Word]) -> str:
+    return " AND ".join(word.expression for word in words)
 
 
 def _spread(rows: list[Row]) -> list[Row]:

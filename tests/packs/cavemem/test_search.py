@@ -116,13 +116,13 @@ def test_exact_text_is_found_without_reading_all_that_have_its_words(query):
 
 
 @pytest.mark.parametrize("project", ["/p", None])
-@pytest.mark.parametrize("pairs", [0, 30])  # with many, the two rarest words tell too little
-def test_an_old_observation_with_all_of_many_common_words_is_first(monkeypatch, project, pairs):
-    for name in ("POSTINGS", "CANDIDATES", "REACHED"):
+@pytest.mark.parametrize("triples", [0, 80])  # with many, the rarest words tell too little
+def test_an_old_observation_with_all_of_many_common_words_is_first(monkeypatch, project, triples):
+    for name in ("POSTINGS", "CANDIDATES", "REACHED", "READ"):
         monkeypatch.setattr(searching, name, getattr(searching, name) // 20)
     words = ["red", "green", "blue", "pink", "grey", "teal"]
-    texts = [", ".join(words), *["red green"] * pairs, *(words + ["none"] * 9) * 60]
-    texts += ["blue pink grey teal"] * 12
+    texts = [", ".join(words), *["red green blue"] * triples, *(words + ["none"] * 9) * 60]
+    texts += ["pink grey teal"] * 90
     with opened(Settings(), write=True) as store:
         with store.writing():
             store.add(record(n, text, session=str(n // 10)) for n, text in enumerate(texts))
