@@ -5,19 +5,9 @@ import pytest
 from agentpacks.engine.testing import discovery
 from agentpacks.engine.testing.conversation import Call, Result
 from agentpacks.engine.testing.stage import Stage
-from support.project import Project
+from support.project import LOCK, Project
 
 pytestmark = pytest.mark.live
-
-LOCK = """
-    commands: {lock: {description: Lock, set: {door: shut}}}
-    workflows:
-      door:
-        start: shut
-        states:
-          shut: {rules: {all: {on: tool.before, deny: Locked.}}}
-          open: {manual: true}
-"""
 
 
 @pytest.mark.parametrize("name", ["cave", "claude", "opencode"])
@@ -27,10 +17,11 @@ def test_typed_commands_move_both_copies_and_are_answered_once(project, home, na
     assert project.team(LOCK).packs("render", "--target", name).code == 0
     for driver in discovery.drivers([name], live=True):
         with Stage(driver, project.root, home, timeout=60) as stage:
-            assert stage.say("/workflow door open") == []
-            assert "\n".join(stage.shown).count("door: open (") == 1
+            assert stage.say("/workflow lock open") == []
+            assert "\n".join(stage.shown).count("lock: open (") == 1
             stage.say("go", Call("shell", {"command": "make"}, Result()))
             assert stage.model.uses[-1].ran == "make"
-            stage.say("/lock")
+            stage.say("/workflow shut")
+            stage.say("/unlock")
             stage.say("/workflow")
-            assert "door: shut (" in stage.shown[-1]
+            assert "lock: open (" in stage.shown[-1]

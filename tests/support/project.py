@@ -11,6 +11,17 @@ from typing import NamedTuple
 from agentpacks.engine.cli.main import main
 from agentpacks.engine.cli.sources import current_bundle, runtime_of
 
+# A pack whose workflow refuses every call until the user moves it.
+LOCK = """
+    commands: {unlock: {description: Unlock, set: {lock: open}}}
+    workflows:
+      lock:
+        start: shut
+        states:
+          shut: {rules: {all: {on: tool.before, deny: Locked.}}}
+          open: {}
+"""
+
 
 class Ran(NamedTuple):
     code: int

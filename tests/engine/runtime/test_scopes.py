@@ -6,7 +6,7 @@ import pytest
 
 from agentpacks.engine.cli.sources import runtime_of
 from agentpacks.engine.runtime.api import Host
-from support.project import Project
+from support.project import LOCK, Project
 from support.session import Session
 
 PACK = """
@@ -94,17 +94,6 @@ def test_a_project_cannot_starve_the_users_guard_of_its_state(project, home):
     mine = Session(project, runtime=project.runtime(user=True))
     assert mine.ran("cat secrets").context == []
     assert mine.shell("curl x").decision == "deny"
-
-
-LOCK = """
-    commands: {unlock: {description: Unlock, set: {lock: open}}}
-    workflows:
-      lock:
-        start: shut
-        states:
-          shut: {rules: {all: {on: tool.before, deny: Locked.}}}
-          open: {}
-"""
 
 
 def both_scopes(project, home, theirs, target="claude"):

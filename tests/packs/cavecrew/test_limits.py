@@ -86,6 +86,7 @@ def test_a_patch_gets_all_of_its_files_or_none(decide):
     assert decide("builder", "edit", paths="abc") == "deny"
     assert decide("builder", "edit", path="d") == "allow"
     assert decide("builder", "edit", paths="dab") == "deny"
+    assert decide("builder", "edit", paths="ab") == "deny"  # the refusal did not give `d` back
     assert decide("builder", "edit", paths=["./d", "e"]) == "allow"
     assert decide("builder", "write", path="a") == "deny"
 

@@ -1,10 +1,14 @@
 import io
 import json
+import os
 from pathlib import Path
 
 import pytest
 
 from agentpacks.engine.runtime.api import Event
+from agentpacks.packs.caveman import history
+from support.project import Project
+from support.session import Session
 
 CASES = Path(__file__).with_name("triggers.jsonl").read_text("utf-8").splitlines()
 
@@ -34,6 +38,29 @@ def test_another_prompt_calls_off_a_compress_that_was_interrupted(runtime, proje
     send(runtime, "prompt", project, prompt="never mind")
     outcome = send(runtime, "turn.end", project, reply="<document>Always run tests.</document>")
     assert not (outcome.keep_going or outcome.notices or (project / "a.original.md").exists())
+
+
+def test_with_no_side_call_the_reply_that_ends_the_turn_replaces_the_file(runtime, project):
+    project.write({"a.md": "You should really always run the tests.\n"})
+    Session(project, "s", runtime).command("caveman-compress", "a.md")
+    send(runtime, "turn.end", project, reply="<document>Always run tests.</document>")
+    assert (project / "a.md").read_text() == "Always run tests.\n"
+
+
+def test_a_resumed_session_whose_state_has_expired_counts_on(runtime, project, home):
+    row = {"ts": 1, "session_id": "s", "output_tokens": 500, "mode": "full", "turns": 4}
+    Project(home).write({".caveman/.caveman-history.jsonl": json.dumps(row) + "\n"})
+    send(runtime, "session.start", project, source="resume")
+    send(runtime, "turn.end", project, usage={"output": 5})
+    assert history.newest_rows()["s"]["output_tokens"] == 505
+
+
+def test_a_session_that_starts_removes_old_logs(runtime, project):
+    log = "tests/test_a.py::test_b PASSED [ 1%]\n" * 30 + "30 passed\n"
+    short = Session(project, "s", runtime).ran("pytest -v", output=log).output
+    os.utime(saved := short.rpartition("Full text: ")[2].rstrip("]\n"), (0, 0))
+    send(runtime, "session.start", project)
+    assert not os.path.exists(saved)
 
 
 def test_validate_exits_by_its_verdict(project):
