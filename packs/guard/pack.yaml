@@ -68,7 +68,7 @@ rules:
     on: tool.before
     when:
       any:
-        - path: "{{ options.secret_files + options.more_secret_files }}"
+        - path: ["{{ options.secret_files }}", "{{ options.more_secret_files }}"]
         # Wildcards are expanded, but these are after secrets even where they match nothing yet.
         - path: ['secret.\*', 'secrets.\*', 'id_\*', '**/.ssh/\*', '**/.aws/\*', '**/.kube/\*']
       access: [read, edit, use]
@@ -108,7 +108,7 @@ rules:
     enabled: "{{ options.heavy }}"
     on: tool.before
     when:
-      path: "{{ options.heavy_folders + options.more_heavy_folders }}"
+      path: ["{{ options.heavy_folders }}", "{{ options.more_heavy_folders }}"]
       not: {path: {outside: .}}
       any:
         - access: [read, list]
