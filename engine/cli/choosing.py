@@ -7,9 +7,9 @@ from collections.abc import Callable, Container
 
 from agentpacks.engine import plugins
 from agentpacks.engine.cli.consent import add_yes_option, consent_from
+from agentpacks.engine.cli.options import add_json_option, add_scope_option
 from agentpacks.engine.cli.output import brief
 from agentpacks.engine.cli.render import run_and_show
-from agentpacks.engine.cli.sources import add_json_option, add_scope_option
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.render import pipeline
 from agentpacks.engine.sharing.config_text import ConfigText

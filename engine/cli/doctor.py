@@ -6,8 +6,8 @@ import argparse
 from pathlib import Path
 
 from agentpacks.engine import doctor
+from agentpacks.engine.cli.options import add_json_option, add_scope_option, add_target_option
 from agentpacks.engine.cli.output import paint, print_json
-from agentpacks.engine.cli.render import split_names
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.target import Finding
 
@@ -15,10 +15,9 @@ _COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--target", "-t", action="extend", type=split_names, default=[], help="only this host")
-    add("--global", "-g", dest="user", action="store_true", help="your home, not this project")
-    add("--json", action="store_true", help="report as JSON")
+    add_target_option(parser, "only this host")
+    add_scope_option(parser)
+    add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:

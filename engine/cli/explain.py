@@ -9,13 +9,9 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from agentpacks.engine import explanation
+from agentpacks.engine.cli.options import add_json_option, add_scope_option
 from agentpacks.engine.cli.output import brief, paint, print_json, table
-from agentpacks.engine.cli.sources import (
-    add_json_option,
-    add_scope_option,
-    current_bundle,
-    runtime_of,
-)
+from agentpacks.engine.cli.sources import current_bundle, runtime_of
 from agentpacks.engine.errors import InputError
 from agentpacks.engine.runtime.references import as_text
 

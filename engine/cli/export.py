@@ -6,8 +6,9 @@ import argparse
 from pathlib import Path
 
 from agentpacks.engine import plugins
+from agentpacks.engine.cli.options import add_json_option
 from agentpacks.engine.cli.render import run_and_show
-from agentpacks.engine.cli.sources import add_json_option, current_bundle
+from agentpacks.engine.cli.sources import current_bundle
 from agentpacks.engine.errors import InputError
 from agentpacks.engine.importing.source import slug
 from agentpacks.engine.model.scope import Scope

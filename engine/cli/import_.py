@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from agentpacks.engine import plugins
+from agentpacks.engine.cli.options import add_json_option, add_scope_option
 from agentpacks.engine.cli.output import brief, paint, print_json
-from agentpacks.engine.cli.sources import add_json_option, add_scope_option
 from agentpacks.engine.errors import InputError
 from agentpacks.engine.importing import earlier, naming, secrets, writing
 from agentpacks.engine.importing.loading import NOTHING

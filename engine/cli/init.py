@@ -7,7 +7,8 @@ import os
 from collections.abc import Sequence
 
 from agentpacks.engine import plugins
-from agentpacks.engine.cli.render import add_shared_options, run_and_show, split_names
+from agentpacks.engine.cli.options import split_names
+from agentpacks.engine.cli.render import add_shared_options, run_and_show
 from agentpacks.engine.errors import InputError, PacksError, suggest
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.render import pipeline

@@ -6,9 +6,8 @@ import argparse
 from collections import Counter
 
 from agentpacks.engine.authoring.lint import lint
+from agentpacks.engine.cli.options import add_json_option, add_scope_option, add_target_option
 from agentpacks.engine.cli.output import paint, print_json
-from agentpacks.engine.cli.render import split_names
-from agentpacks.engine.cli.sources import add_json_option, add_scope_option
 from agentpacks.engine.model.scope import Scope
 
 COLOURS = {"error": "red", "warning": "yellow", "note": "dim"}
@@ -17,7 +16,7 @@ COLOURS = {"error": "red", "warning": "yellow", "note": "dim"}
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("packs", metavar="PACK", nargs="*", help="a name or a folder (default: the project's)")
-    add("--target", "-t", action="extend", type=split_names, default=[], help="losses on this host")
+    add_target_option(parser, "losses on this host")
     add("--strict", action="store_true", help="exit 1 on a warning too")
     add_scope_option(parser)
     add_json_option(parser)

@@ -8,8 +8,9 @@ from typing import Any
 
 from agentpacks.engine import plugins
 from agentpacks.engine.authoring.description import describe_rule
+from agentpacks.engine.cli.options import add_json_option, add_scope_option
 from agentpacks.engine.cli.output import brief, paint, print_json, table
-from agentpacks.engine.cli.sources import add_json_option, add_scope_option, current_bundle
+from agentpacks.engine.cli.sources import current_bundle
 from agentpacks.engine.render.bundle import Bundle
 from agentpacks.engine.runtime.references import as_text
 

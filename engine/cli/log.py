@@ -11,8 +11,8 @@ from itertools import chain, islice
 from typing import Any
 
 from agentpacks.engine.cli.explain import COLOURS
+from agentpacks.engine.cli.options import add_json_option
 from agentpacks.engine.cli.output import brief, paint, print_json
-from agentpacks.engine.cli.sources import add_json_option
 from agentpacks.engine.errors import InputError, suggest
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.render.conditions import index_keys

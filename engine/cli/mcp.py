@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from agentpacks.engine.cli.sources import add_scope_option, current_bundle, runtime_of
+from agentpacks.engine.cli.options import add_scope_option
+from agentpacks.engine.cli.sources import current_bundle, runtime_of
 from agentpacks.engine.errors import InputError
 from agentpacks.engine.runtime import mcp_server
 from agentpacks.engine.runtime.main import claim_streams

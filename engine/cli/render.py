@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from agentpacks.engine.cli.consent import add_yes_option, consent_from
+from agentpacks.engine.cli.options import add_json_option, add_scope_option, add_target_option
 from agentpacks.engine.cli.output import paint, print_json
 from agentpacks.engine.errors import InputError, PacksError
 from agentpacks.engine.model.scope import Scope
@@ -29,17 +30,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def add_shared_options(parser: argparse.ArgumentParser, target_help: str) -> None:
     add = parser.add_argument
-    add("--target", "-t", action="extend", type=split_names, default=[], help=target_help)
-    add("--global", "-g", dest="user", action="store_true", help="your home, not this project")
+    add_target_option(parser, target_help)
+    add_scope_option(parser)
     add("--dry-run", action="store_true", help="write nothing; print the diff")
     add("--force", action="store_true", help="go ahead despite conflicts, keeping a backup")
-    add("--json", action="store_true", help="report as JSON")
-
-
-def split_names(text: str) -> list[str]:
-    if names := text.replace(",", " ").split():
-        return names
-    raise argparse.ArgumentTypeError("give at least one name")
+    add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:

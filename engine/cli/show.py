@@ -9,8 +9,8 @@ from typing import Any
 from agentpacks.engine.authoring import description
 from agentpacks.engine.authoring.lint import losses
 from agentpacks.engine.authoring.subjects import load_named
+from agentpacks.engine.cli.options import add_json_option, add_scope_option
 from agentpacks.engine.cli.output import brief, paint, print_json, table
-from agentpacks.engine.cli.sources import add_json_option, add_scope_option
 from agentpacks.engine.errors import InputError
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.render.compile import compile_bundle

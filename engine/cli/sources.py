@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import sys
 from collections.abc import Sequence
 
@@ -12,16 +11,6 @@ from agentpacks.engine.render.bundle import Bundle
 from agentpacks.engine.render.compile import compile_bundle
 from agentpacks.engine.runtime.core import Runtime
 from agentpacks.engine.runtime.program import Program
-
-
-def add_scope_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--global", "-g", dest="user", action="store_true", help="your own packs, not the project's"
-    )
-
-
-def add_json_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def current_bundle(user: bool, only: Sequence[str] | None = None) -> Bundle:

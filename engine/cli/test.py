@@ -10,8 +10,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from agentpacks.engine.cli.options import add_json_option, add_scope_option, add_target_option
 from agentpacks.engine.cli.output import brief, paint, print_json, table
-from agentpacks.engine.cli.render import split_names
 from agentpacks.engine.errors import InputError
 from agentpacks.engine.model.scope import Scope
 from agentpacks.engine.testing import discovery, report, suite
@@ -30,13 +30,13 @@ _CELLS = {
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("packs", metavar="PACK", nargs="*", help="a name, folder or file (default: every pack)")
-    add("--target", "-t", action="extend", type=split_names, default=[], help="a host or column")
+    add_target_option(parser, "a host or column")
     add("--live", action="store_true", help="in the real hosts, against a scripted model")
     add("-k", metavar="TEXT", dest="text", default="", help="only scenarios whose name has this")
     add("--jobs", "-j", type=int, default=min(os.cpu_count() or 1, 4), help="how many at a time")
-    add("--global", "-g", dest="user", action="store_true", help="your own packs")
+    add_scope_option(parser)
     add("--junit", metavar="FILE", type=Path, help="also write a JUnit report")
-    add("--json", action="store_true", help="report as JSON")
+    add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
