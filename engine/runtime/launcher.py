@@ -3,6 +3,7 @@
 python3 .packs/run.py PACK TOOL [ARGS]
 """
 
+import gc
 import os
 import sys
 from importlib import machinery
@@ -41,6 +42,8 @@ def finder(folder: str) -> machinery.FileFinder:
 def launch() -> int:
     if sys.version_info < (3, 9):  # noqa: UP036
         raise RuntimeError("Python 3.9 or later is needed; this is " + sys.version.split()[0])
+    if sys.argv[1:2] not in (["--serve"], ["--mcp"]):
+        gc.set_threshold(50_000)  # a short run has no garbage worth the millisecond
     sys.path_hooks.insert(0, finder)
     sys.path.insert(0, os.path.join(STORE, "runtime"))
     from agentpacks.engine.runtime.main import main

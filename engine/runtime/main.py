@@ -9,7 +9,6 @@ import sys
 from agentpacks.engine.runtime import calls, log, places, quickjson
 from agentpacks.engine.runtime.core import Runtime
 from agentpacks.engine.runtime.program import FILE, Program
-from agentpacks.engine.runtime.state import open_private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -101,9 +100,11 @@ def _remember_interpreter() -> None:
                 return
     except OSError:
         pass
+    from agentpacks.engine.runtime.drafts import Draft
+
     try:
-        with os.fdopen(open_private(f"{path}.{os.getpid()}", os.O_WRONLY), "wb") as fresh:
+        os.makedirs(places.state_home(), mode=0o700, exist_ok=True)
+        with Draft(path, 0o600) as fresh:
             fresh.write(os.fsencode(os.path.realpath(sys.executable)) + b"\n")
-        os.replace(f"{path}.{os.getpid()}", path)
     except OSError:  # shims then find python3 on PATH
         pass

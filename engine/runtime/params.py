@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import sys
 
+from agentpacks.engine.runtime import quickjson
 from agentpacks.engine.runtime.api import BadInput
 
 TYPE_CHECKING = False
@@ -87,7 +87,7 @@ def checked(name: str, value: Any, spec: Mapping[str, Any]) -> Any:
     kind = spec.get("type", "string")
     if isinstance(value, str) and kind != "string":  # models and shells send numbers as text
         try:
-            value = json.loads(value)
+            value = quickjson.loads(value)
         except ValueError:
             pass
     if type(value) not in TYPES[kind]:
@@ -143,6 +143,8 @@ def _parser(usage: str, tool: Mapping[str, Any]) -> argparse.ArgumentParser:
         usage,
         description=tool["description"].replace("%", "%%"),
         argument_default=argparse.SUPPRESS,
+        # With no width, it imports shutil and three compressors to ask the terminal.
+        formatter_class=lambda prog: argparse.HelpFormatter(prog, width=78),
         conflict_handler="resolve",  # a parameter may be called `help`
     )
     valued = [name for name, spec in tool["params"].items() if spec.get("type") != "boolean"]

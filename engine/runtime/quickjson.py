@@ -8,29 +8,35 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
+
+    Pairs = Callable[[list[tuple[str, Any]]], Any]
 
 
 class _Defaults:
     """What the scanner reads from a `json.JSONDecoder`."""
 
-    strict, object_hook, object_pairs_hook = True, None, None
+    strict, object_hook = True, None
     parse_int, parse_float, parse_constant = int, float, float
 
+    def __init__(self, object_pairs_hook: Pairs | None) -> None:
+        self.object_pairs_hook = object_pairs_hook
 
-def loads(given: str | bytes) -> Any:
+
+def loads(given: str | bytes, object_pairs_hook: Pairs | None = None) -> Any:
     try:
         import _json
 
         text = (given if isinstance(given, str) else given.decode()).rstrip(" \t\r\n")
-        value, end = _json.make_scanner(_Defaults)(text, 0)  # type: ignore[arg-type]
+        value, end = _json.make_scanner(_Defaults(object_pairs_hook))(text, 0)  # type: ignore[arg-type]
         if end == len(text):
             return value
     except Exception:
         pass
     import json
 
-    return json.loads(given)
+    return json.loads(given, object_pairs_hook=object_pairs_hook)
 
 
 def dumps(value: Any, ensure_ascii: bool = True) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from agentpacks.engine.runtime import calls, places, references
+from agentpacks.engine.runtime import calls, places, quickjson, references
 from agentpacks.engine.runtime.api import Context, Failed
 from agentpacks.engine.runtime.globs import below
 from agentpacks.engine.runtime.privacy import Privacy
@@ -169,6 +169,4 @@ def result_text(result: Any) -> str:
     """What a function returned, as the user or the model reads it."""
     if isinstance(result, str) or result is None:
         return result or ""
-    import json
-
-    return json.dumps(result, ensure_ascii=False)
+    return quickjson.dumps(result, ensure_ascii=False)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 
+from agentpacks.engine.runtime import quickjson
 from agentpacks.engine.runtime.api import Failed
 
 TYPE_CHECKING = False
@@ -50,10 +50,12 @@ def read_object(folder: str, name: str) -> dict[str, Any]:
         return found
 
     try:
-        data = json.loads(read_text(folder, name), object_pairs_hook=once_each)
-    except json.JSONDecodeError as fault:
-        raise Unreadable(f"{name}:{fault.lineno}: It is not valid JSON: {fault.msg}.") from None
-    except (RecursionError, ValueError):
+        data = quickjson.loads(read_text(folder, name), once_each)
+    except (RecursionError, ValueError) as fault:
+        from json import JSONDecodeError
+
+        if isinstance(fault, JSONDecodeError):
+            raise Unreadable(f"{name}:{fault.lineno}: It is not valid JSON: {fault.msg}.") from None
         raise Unreadable(f"{name}: It nests too deeply, or holds too long a number.") from None
     if not isinstance(data, dict):
         raise Unreadable(f"{name}: It must hold a JSON object.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from agentpacks.engine.runtime import quickjson
 from agentpacks.engine.runtime.api import Failed
 from agentpacks.engine.runtime.state import open_private
 
@@ -29,10 +30,7 @@ class Settings:
     def _read(self) -> Any:
         try:
             with open(self.file, encoding="utf-8-sig") as file:
-                text = file.read()
-            import json
-
-            return json.loads(text.strip() or "{}")
+                return quickjson.loads(file.read().strip() or "{}")
         except (FileNotFoundError, NotADirectoryError):
             return {}
         except (OSError, ValueError, RecursionError) as error:

@@ -6,11 +6,11 @@ observation, and also has `origin`, `kind`, and perhaps `metadata` and `files`.
 
 from __future__ import annotations
 
-import json
 import sqlite3
 import time
 from contextlib import closing, contextmanager
 
+from agentpacks.engine.runtime import quickjson
 from agentpacks.engine.runtime.api import Failed
 
 from . import database, inbox
@@ -68,7 +68,7 @@ class Store:
             row = dict(zip(names, found))
             for name in ("metadata", "files"):
                 if row.get(name):
-                    row[name] = json.loads(row[name])
+                    row[name] = quickjson.loads(row[name])
             yield row
 
     def sessions_of(self, project: str | None) -> tuple[int, int]:
@@ -227,7 +227,7 @@ def numbers(ids: Iterable[int]) -> str:
 def origin_of(*identity: object) -> str:
     from hashlib import blake2b
 
-    return blake2b(json.dumps(identity).encode(), digest_size=12).hexdigest()
+    return blake2b(quickjson.dumps(identity).encode(), digest_size=12).hexdigest()
 
 
 def _span(number: int, bits: int) -> tuple[int, int]:
@@ -240,4 +240,4 @@ def storable(name: str) -> str:
 
 
 def _json(data: Any) -> str | None:
-    return json.dumps(data) if data else None
+    return quickjson.dumps(data) if data else None

@@ -11,7 +11,7 @@ from zlib import crc32
 
 # Scripts that are written without spaces: Thai, kana, Han, and Hangul with its particles.
 _UNSPACED = r"\u0e01-\u0e5b\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
-_RUN = re.compile(f"[{_UNSPACED}]+")
+_RUN = f"[{_UNSPACED}]+"  # slow to compile, and ASCII text never needs it
 _WORD = re.compile(r"\w[\w\u0300-\u036f]*")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+")
 # Four characters before and three from the start of a word, or of a part of one. A flag may have
@@ -80,11 +80,11 @@ def root(term: str) -> str:
 
 
 def _runs(text: str) -> list[str]:
-    return [] if text.isascii() else _RUN.findall(text)
+    return [] if text.isascii() else re.findall(_RUN, text)
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(text if text.isascii() else _RUN.sub(" ", text))
+    return _WORD.findall(text if text.isascii() else re.sub(_RUN, " ", text))
 
 
 def _pairs(run: str) -> list[str]:

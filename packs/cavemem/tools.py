@@ -5,9 +5,6 @@ from __future__ import annotations
 from agentpacks.engine.runtime.api import BadInput
 
 from . import search as searching
-from .account import FACTS_SESSION
-from .capture import place
-from .privacy import LONGEST_TEXT, Privacy
 from .projects import project_of
 from .settings import Settings
 from .store import numbers, opened, origin_of, storable
@@ -80,6 +77,10 @@ def list_sessions(args: Row, ctx: Context) -> list[Row]:
 
 
 def save(args: Row, ctx: Context) -> list[Row] | str:
+    from .account import FACTS_SESSION
+    from .capture import place
+    from .privacy import LONGEST_TEXT, Privacy
+
     if len(args["text"]) > LONGEST_TEXT:
         raise BadInput(f"A fact has at most {LONGEST_TEXT:,} characters. Split it.")
     settings, where = Settings(), place(ctx)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 
 from agentpacks.engine.runtime.api import Failed
 
@@ -56,7 +55,7 @@ def _lag(ctx: Context, docs: str) -> str:
         marked = read_text(ctx.root, f"{docs}/{MARK}").strip().lower()
     except Unreadable:
         marked = ""
-    if not re.fullmatch("[0-9a-f]{7,64}", marked):
+    if not 7 <= len(marked) <= 64 or marked.strip("0123456789abcdef"):
         return f"{docs}/{MARK} names no commit, so it is not known whether the docs are current."
     if latest.startswith(marked) or latest == _code_commit(ctx, marked):
         return ""

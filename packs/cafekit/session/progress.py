@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 
-from agentpacks.engine.runtime import places, secrets
+from agentpacks.engine.runtime import places, quickjson, secrets
 from agentpacks.engine.runtime.drafts import Draft
 
 from ..files import names_in
@@ -98,4 +97,4 @@ def _brief(text: str, limit: int, ctx: Context) -> str:
 
 def _listed(items: list[str]) -> str:
     more = f" and {len(items) - LISTED} more" if items[LISTED:] else ""
-    return json.dumps(items[:LISTED], ensure_ascii=False) + more
+    return quickjson.dumps(items[:LISTED], ensure_ascii=False) + more

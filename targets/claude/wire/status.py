@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
+
+from agentpacks.engine.runtime import quickjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,13 +45,13 @@ def _personal_line(message: dict[str, Any]) -> str:
     folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     try:
         with open(os.path.join(folder, "settings.json"), encoding="utf-8-sig") as file:
-            command = str(json.load(file)["statusLine"]["command"])
+            command = str(quickjson.loads(file.read())["statusLine"]["command"])
     except (OSError, ValueError, LookupError, TypeError):
         return ""
     import subprocess
 
     env = {**os.environ, "PACKS_PERSONAL_STATUS": ""}
-    given = json.dumps(message).encode()
+    given = quickjson.dumps(message).encode()
     try:
         done = subprocess.run(
             ["sh", "-c", command], input=given, env=env, stdout=subprocess.PIPE, timeout=5

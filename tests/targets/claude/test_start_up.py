@@ -28,3 +28,18 @@ def test_a_plain_tool_call_imports_nothing_slow(project, packs, slow):
             imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
             assert done.returncode == 0 and "agentpacks.targets.claude.wire" in imported
             assert not imported & slow, (event, tool)
+
+
+@pytest.mark.rendered
+def test_the_status_line_imports_nothing_slow(project):
+    project.write(
+        {"packs.yaml": "packs: [cafekit]", "specs/a/spec.json": '{"status": "in_progress"}'}
+    )
+    assert project.packs("render", "-t", "claude").code == 0
+    command = [PYTHON, "-I", "-S", "-Ximporttime", ".packs/run.py", "--once", "claude"]
+    for _ in ("asks git", "has git's answer"):
+        done = subprocess.run(
+            command, cwd=project, input='{"session_id": "s"}', text=True, capture_output=True
+        )
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "spec a" in done.stdout and not imported & {*SLOW, "re"}
