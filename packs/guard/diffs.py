@@ -32,7 +32,7 @@ _OTHER_LAYOUT = (
 )
 # The options that choose commits and files. They change nothing, so the guard may repeat them.
 _CHOOSING = (
-    "--cached --staged --merge-base --no-index --diff-filter --all --branches --tags --remotes"
+    "--cached --staged --merge-base --diff-filter --all --branches --tags --remotes"
     " --reflog -g --root -m --merges --no-merges --first-parent --follow --include-untracked -n"
     " --max-count --skip --since --until --after --before --author --committer --grep -i -S -G"
 )
@@ -117,22 +117,32 @@ def _obstacle(command: Command, event: Event, ctx: Context) -> str:
 
 
 def _changed(command: Command, ctx: Context) -> Iterator[str]:
-    """The files in the diff, as git lists them; if it cannot, all that might be."""
+    """The files in the diff."""
+    for folder in folders_of(command, ctx):
+        if command.arguments.has("--no-index"):
+            trees = (os.walk(absolute(folder, path)) for path in command.arguments.operands[1:])
+            yield from (f"{at}/{name}" for tree in trees for at, _, names in tree for name in names)
+        else:
+            top = top_of(folder)
+            yield from (absolute(top, name) for name in _listed(command, folder, ctx) if name)
+
+
+def _listed(command: Command, folder: str, ctx: Context) -> list[str]:
+    """As git lists them; if it cannot, all that might be there."""
     arguments = command.arguments
     paths = arguments.operands[arguments.dashes :] if arguments.dashes else []
-    listing = ["--full-name", "-z", "--", *([] if any(path.unknown for path in paths) else paths)]
+    among = ["-z", "--", *([] if any(path.unknown for path in paths) else paths)]
+    names = None
+    if not any(word.unknown for word in command.argv):
+        names = git(folder, *_naming_only(arguments), seconds=GIT_SECONDS)
+    if names is None:
+        names = git(folder, "ls-files", "--full-name", *among, seconds=GIT_SECONDS) or ""
     earlier = ctx.commands[: ctx.commands.index(command)]
-    for folder in folders_of(command, ctx):
-        names = None
-        if not any(word.unknown for word in command.argv):
-            names = git(folder, *_naming_only(arguments), seconds=GIT_SECONDS)
-        if names is None:
-            names = git(folder, "ls-files", *listing, seconds=GIT_SECONDS) or ""
-        if any(step.arguments.name in ("git add", "git commit") for step in earlier):
-            unsaved = ("ls-files", "--modified", "--others", "--exclude-standard")
-            names += git(folder, *unsaved, *listing, seconds=GIT_SECONDS) or ""
-        top = top_of(folder)
-        yield from (absolute(top, name) for name in dict.fromkeys(names.split("\0")) if name)
+    if not any(step.arguments.name in ("git add", "git commit") for step in earlier):
+        return names.split("\0")
+    status = ("status", "--porcelain", "--no-renames", "--untracked-files=all", *among)
+    entries = (git(folder, *status, seconds=GIT_SECONDS) or "").split("\0")
+    return [*names.split("\0"), *(entry[3:] for entry in entries)]
 
 
 def _naming_only(arguments: Arguments) -> list[str]:

@@ -72,9 +72,13 @@ class Results:
         lines = text.split("\n")
         if self._in_hunks:
             self._mask_headless(lines)
-        for at, kept in diffs.secret_lines(
-            text, lambda name: self._hides([absolute(top, name) for top in tops])
-        ):
+
+        def is_hidden(name: str) -> bool:
+            return self._hides([absolute(top, name) for top in tops])
+
+        for at, kept in diffs.secret_lines(text, is_hidden):
+            if time.monotonic() > self._deadline:
+                return "\n".join([*lines[:at], CUT])
             self._in_hunks.add(lines[at])
             lines[at] = kept + MASK
         return "\n".join(lines)

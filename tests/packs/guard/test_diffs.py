@@ -20,7 +20,7 @@ ASKED = [
     *("git diff | grep TOKEN", "git show | tail -5", "git log -p -1 | grep '^+'", "git diff > d"),
     *("git diff --word-diff", "git log -p --graph", "echo $(git diff)", "git diff $BASE | tail"),
     *("git -C src diff | sort", "git diff-tree -p HEAD | tail", "git diff --output=d"),
-    "git add -A && git diff --cached | tail",
+    *("git add -A && git diff --cached | tail", "git diff --no-index src clé | tail"),
 ]
 FREE = [
     *("git diff -- src | grep TOKEN", "git diff --cached | tail", "git diff --stat | tail -1"),
@@ -32,6 +32,7 @@ FREE = [
     ),
     *("git show HEAD:src/a.py | tail", "git log -p -S nowhere | tail", "git diff src/a.py > d"),
     *("git diff $BASE -- src | tail", "git log -p --since=2090-01-01 --graph"),
+    *("git diff --no-index src/a.py packs.yaml | tail", "git add src && git diff -- src | tail"),
 ]
 
 

@@ -132,6 +132,9 @@ def test_what_there_is_no_time_to_check_is_cut(send, monkeypatch):
         monkeypatch.setattr(sys.modules[name], "SECONDS", -1)
     output = send("tool.after", {"pattern": "T"}, output=".env:2:TOKEN=hunter2").output
     assert output.startswith("[The rest was too long")
+    patch = "--- a/.env\n+++ b/.env\n@@ -0,0 +1 @@\n"
+    output = send("tool.after", {"command": "git diff"}, output=patch + "+hunter2").output
+    assert output.startswith(patch + "[The rest was too long")
 
 
 def test_masking_reads_the_patterns_as_the_rules_do(guarded, monkeypatch):
