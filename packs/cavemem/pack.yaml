@@ -60,7 +60,7 @@ rules:
 
 tools:
   search:
-    description: Search this project's past sessions and facts by keyword, or "exact text". Then fetch only the ids you need.
+    description: Search this project's past sessions and facts by keyword, or "exact text". Then call get_observations for the ids you need.
     call: tools.search
     expose: true
     params:

@@ -32,7 +32,7 @@ a session is recorded and the next one is told of it:
       expect: {needs: [subagents], model_sees: [pelican module is unused, rates.py]}
     - mcp: cavemem.get_observations
       input: {ids: [1, 2, 3, 4, 5, 6, 7, 8]}
-      expect: {model_sees: user_prompt, model_lacks: [Zebulon, walrus_main_7]}
+      expect: {model_sees: {matches: 'content\W+Fix the roundInvoiceTotal'}, model_lacks: [Zebulon, walrus_main_7]}
     - mcp: cavemem.list_sessions
       input: {}
       expect: {model_sees: started_at}

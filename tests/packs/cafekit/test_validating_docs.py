@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from agentpacks.engine.runtime import calls
 from agentpacks.packs.cafekit.checks.links import relative_links
-from agentpacks.packs.cafekit.checks.reconstruction import DOCUMENTS
 from support.cafekit import commit, git, run, write
 
 
@@ -53,6 +52,10 @@ def test_every_broken_link_is_listed_with_its_line(project):
     assert run(project, "validate-docs", docs="manual").code == 1
 
 
+PAGES = """system-overview requirements-as-is roles-and-permissions entities-and-statuses
+business-rules integrations architecture-c4 constraints-risks-and-decisions glossary evidence-map
+unknowns-and-assumptions"""
+DOCUMENTS = ["overview.html", *(f"{name}.md" for name in PAGES.split())]
 RECORD = {
     **dict.fromkeys(("scope", "generated_at", "source_revision", "source_branch"), "x"),
     **dict.fromkeys(("status", "evidence_policy", "review_gate", "next_recommended_step"), "x"),

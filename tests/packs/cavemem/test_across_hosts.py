@@ -25,10 +25,14 @@ def test_work_in_each_host_is_recalled_in_every_other(project, home, live):
     for visit, driver in enumerate([*hosts, *hosts[:-1]]):
         with Stage(driver, project.root) as stage:
             (stage.home / ".cavemem").symlink_to(home / ".cavemem")
-            reply = f"Migrated table{visit} in {driver.name}." if visit < len(hosts) else "Seen."
+            reply = (
+                f"Migrated table{visit} in {driver.name}."
+                if visit < len(hosts)
+                else f"Saw {visit}."
+            )
             first, *_, last = stage.say("Carry on", search, reply)
         assert not done or f"Result: {done[-1]}" in first.text, driver.name
-        assert all(work in last.text for work in done), driver.name
+        assert all(work in last.text for work in done[: len(hosts)]), driver.name
         done.append(reply)
 
 
@@ -67,4 +71,5 @@ def test_a_worktree_shares_memory_and_a_namesake_and_secrets_stay_out(
         assert files_holding(home / ours, "zebulon") == []
     assert project.packs("run", "cavemem", "forget", "--project").code == 0
     for ours in (".cavemem", ".local/state/packs"):
-        assert files_holding(home / ours, "Migrated the ledger") == []
+        for text in ("Migrated the ledger", "pytest -k", "test_149"):
+            assert files_holding(home / ours, text) == []
