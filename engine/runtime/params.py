@@ -96,7 +96,7 @@ def checked(name: str, value: Any, spec: Mapping[str, Any]) -> Any:
         value = [checked(name, item, {"type": spec.get("items", "string")}) for item in value]
     for member in value if kind == "list" else [value]:
         if member not in spec.get("allowed", [member]):
-            choices = spec["allowed"]
+            choices = ", ".join(map(str, spec["allowed"]))
             raise BadInput(f"The argument {name!r} cannot be {member!r}. Choose from: {choices}.")
     size, unit = (len(value), " items") if kind == "list" else (value, "")
     if "min" in spec and size < spec["min"]:

@@ -94,7 +94,8 @@ def save(args: Row, ctx: Context) -> list[Row] | str:
         number = store.value("SELECT id FROM observations WHERE origin = ?", bytes.fromhex(origin))
     if args.get("json") or ctx.event.source != "shell":
         return [{"id": number, "session_id": FACTS_SESSION}]
-    return f"Saved as {number}."
+    changed = "" if content == args["text"] else ", without its private or secret text"
+    return f"Saved as {number}{changed}."
 
 
 def scope(args: Row, ctx: Context) -> str | None:

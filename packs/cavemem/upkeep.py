@@ -5,14 +5,16 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import sqlite3
 import tempfile
 import time
+from contextlib import suppress
 
 from agentpacks.engine.runtime.api import BadInput, Failed
 from agentpacks.engine.runtime.drafts import Draft
 from agentpacks.engine.runtime.places import file_name
 
-from . import account, auto_memory, inbox, page, transfer
+from . import account, auto_memory, database, inbox, page, transfer
 from .capture import now, place
 from .privacy import Privacy
 from .projects import project_of
@@ -109,11 +111,11 @@ def forget(args: Row, ctx: Context) -> Row | str:
         with store.writing():
             if name and not store.value(f"SELECT 1 FROM sessions WHERE {sessions}", *values):
                 raise Failed(f"This project has no session {name}. Nothing was forgotten.")
+            if absent := set(ids) - _ids(store, chosen, *values) if ids else None:
+                hint = "" if args.get("all_projects") else " in this project; try --all-projects"
+                raise Failed(f"No observation {min(absent)}{hint}. Nothing was forgotten.")
             names = _sessions_holding(store, chosen, *values) | ({name} - {""})
-            if (removed := store.remove(chosen, *values)) < len(set(ids)):
-                raise Failed(
-                    f"Not all of {numbers(ids)} are in this project. Nothing was forgotten."
-                )
+            removed = store.remove(chosen, *values)
             store.remove_empty(sessions, *values)
             # Before the commit, so that a run which fails here can be repeated.
             ctx.privacy.forget(names, whole_project=bool(args.get("project")))
@@ -138,6 +140,10 @@ def prune(args: Row, ctx: Context) -> Row | str:
     verb = "Would remove" if args.get("dry_run") else "Removed"
     idle = f"of sessions idle for over {_count(args['days'], 'day')}"
     return _answer(args, {"removed": removed}, f"{verb} {_count(removed, 'observation')} {idle}.")
+
+
+def _ids(store: Store, chosen: str, *values: object) -> set[int]:
+    return {row["id"] for row in store.rows(f"SELECT id FROM observations WHERE {chosen}", *values)}
 
 
 def _sessions_holding(store: Store, observations: str, *values: object) -> set[str]:
@@ -176,8 +182,7 @@ def export(args: Row, ctx: Context) -> str:
 
 def import_(args: Row, ctx: Context) -> Row | str:
     settings = Settings()
-    usual = [os.path.join(settings.folder, name) for name in ("data.db", "memory.db")]
-    path = _path(args.get("file") or next(filter(os.path.exists, usual), usual[0]), ctx)
+    path = _path(args.get("file") or _originals_store(settings), ctx)
     if not os.path.isfile(path):
         raise BadInput(f"There is no file {path}. Name a cavemem export or database.")
     if os.path.realpath(path) == os.path.realpath(settings.store):
@@ -188,6 +193,16 @@ def import_(args: Row, ctx: Context) -> Row | str:
         counts = transfer.import_file(store, path, settings, ctx.options["exclude"])
     done = f"{_count(counts['imported'], 'observation')} of {_count(counts['sessions'], 'session')}"
     return _answer(args, counts, f"Imported {done}; skipped {counts['skipped']:,}.")
+
+
+def _originals_store(settings: Settings) -> str:
+    usual = os.path.join(settings.folder, "data.db")
+    if os.path.exists(usual) or not os.path.exists(settings.store):
+        return usual
+    with suppress(sqlite3.Error):
+        if not database.is_ours(settings.store):  # some installs gave it our name
+            return settings.store
+    return usual
 
 
 def sync(args: Row, ctx: Context) -> Row | str:

@@ -127,6 +127,7 @@ def test_forget_keeps_to_its_project_and_is_all_or_nothing(session, project):
         1,
         2,
     ]
+    assert "No observation 3 in this project" in run(project, "forget", "1", "3").out
     assert count() == 4
 
 

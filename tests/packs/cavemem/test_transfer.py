@@ -137,3 +137,13 @@ def test_notes_are_synced_by_content(session, project, home, monkeypatch):
     assert "line 200." in told and "line 201." not in told
     session.runtime.host.provides = ("auto-memory",)
     assert session.other("native").told() == ""
+
+
+def test_import_with_no_file_looks_for_the_originals_store(session, project, store_file, rows):
+    as_database(rows, store_file)
+    assert "rename it first" in run(project, "import").err
+    store_file.unlink()
+    assert run(project, "save", "a <private>b</private>").out.endswith("or secret text.\n")
+    assert "There is no file" in run(project, "import").err
+    as_database(rows, store_file.with_name("data.db"))
+    assert run(project, "import", "--json").json["imported"] == 5
