@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from agentpacks.engine.render.bundle import Bundle
+from agentpacks.engine.render.conditions import tools_matched
 from agentpacks.engine.render.plan import File
 from agentpacks.engine.render.runtime_files import shim_source
 from agentpacks.engine.runtime.events import TOOL_INPUTS
@@ -95,7 +96,8 @@ class Bindings:
         site = self.site
         config = {
             "events": self.events(),
-            "calls": self._pattern(self.before | self.after, self.exposed),
+            "hooks": self._tool_hooks(),
+            "rewritten": self._pattern(self._rewritten()),
             "exposed": self.exposed,
             "commands": [site.item(name) for name in self.commands],
             "mentions": "read" in self.before | self.after,
@@ -114,6 +116,24 @@ class Bindings:
         for path, text in texts.items():
             content = shim_source(text.encode()) if path.endswith(".js") else text.encode()
             yield File(site.shim + path, content)
+
+    def _tool_hooks(self) -> dict[str, list[Json]]:
+        """Those that the mod may have to run itself."""
+        hooks: dict[str, list[Json]] = {}
+        for event, group in self.hooks():
+            if "matcher" in group:
+                hooks.setdefault(event, []).append(group)
+        return hooks
+
+    def _rewritten(self) -> set[str]:
+        """The tools whose output a rule may replace."""
+        return {
+            tool
+            for rule in self.bundle.program["rules"]
+            if "tool.after" in rule["on"]
+            and ("rewrite" in rule["do"] or not rule.get("background"))
+            for tool in tools_matched(rule["when"])
+        }
 
     def _tool_guards(self) -> Iterator[Json]:
         """A call has one hook, which refuses it on a fault if a guard could have matched it."""

@@ -80,6 +80,14 @@ def heard(stage, *names):
     return [row for row in rows if not names or row["on"] in names]
 
 
+def calls_heard(stage):
+    return sorted((row["id"], row["on"]) for row in heard(stage, "tool.before", "tool.after"))
+
+
+def each_once(uses):
+    return sorted((use.id, on) for use in uses for on in ("tool.before", "tool.after"))
+
+
 def counts(stage):
     return Counter(row["on"] for row in heard(stage))
 

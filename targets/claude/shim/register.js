@@ -1,16 +1,23 @@
 // Written by `packs render`. Answers the hooks' events from one long-lived Python child.
 //
 // The same events have hooks in settings.json, which the host runs inside `next`. While an event
-// that was answered here passes through them, a variable tells them to return at once. After any
-// fault the variable is clear, and they answer that event instead.
+// that is answered here passes through them, a variable tells them to return at once. After a fault
+// they answer that event instead: the host runs them with the variable clear, or, where it is too
+// late for that or they are hidden, the mod does.
 import * as client from "./client.js"
 import config from "./config.js"
+
+const AFTER = ["PostToolUse", "PostToolUseFailure"] // their hooks are the same
+const HOOK_MS = 600_000 // as long as the host gives one
 
 const agents = new Map() // a subagent's name, by its id
 const callers = new Map() // a subagent's id, by the id of its tool call
 const errors = new Map() // what replaces a failed call's output, by the call's id
 let command = null // the reply to the command that is being run
 let hostEnv = null
+let reached = false // whether a hook's event has come here: managed settings send them all past
+let promptLeft = false // whether the hooks must take the next prompt
+let answering = false // whether the runtime answered the last message
 
 export function register(on) {
   const uses = (event) => event in config.events
@@ -21,26 +28,33 @@ export function register(on) {
   if (uses("SubagentStop")) on("classic.SubagentStop", stop).catch(handOver)
   if (uses("Stop")) on("classic.Stop", stop).catch(handOver)
   if (uses("PermissionRequest")) on("classic.PermissionRequest", classic).catch(handOver)
-  if (uses("PreToolUse")) on("classic.PreToolUse", { tool: tools("PreToolUse") }, beforeTool).catch(handOver)
-  if (uses("PostToolUse")) {
-    on("classic.PostToolUse", { tool_name: tools("PostToolUse") }, classic).catch(handOver)
-    on("classic.PostToolUseFailure", { tool_name: tools("PostToolUse") }, classic).catch(handOver)
+  if (uses("PreToolUse")) {
+    on("tool.call", { tool: tools("PreToolUse"), agentId: /./ }, noteCaller)
+    on("classic.PreToolUse", { tool: tools("PreToolUse") }, beforeTool).catch(beforeFailed)
   }
-  if (config.calls) on("tool.call", { tool: new RegExp(config.calls) }, aroundTool)
+  if (uses("PostToolUse")) {
+    on("classic.PostToolUse", { tool_name: tools("PostToolUse") }, afterTool).catch(afterFailed)
+    on("classic.PostToolUseFailure", { tool_name: tools("PostToolUse") }, afterTool).catch(afterFailed)
+    on("settings.read", hide)
+  }
+  if (config.rewritten) on("tool.call", { tool: new RegExp(config.rewritten) }, replaceError)
   if (config.exposed.length) on("tool.run", { tool: config.exposed }, runTool).catch(toolFailed)
   if (config.commands.length) on("command.run", { command: config.commands }, runCommand)
   if (config.mentions) on("prompt.mention", mention).catch(mentionFailed)
 }
 
 async function classic($, e, next) {
-  const held = e.hook_event_name === "UserPromptSubmit" && command?.reply
+  reached = true
+  const isPrompt = e.hook_event_name === "UserPromptSubmit"
+  if (isPrompt && promptLeft) {
+    promptLeft = false
+    return handOver($, e, next)
+  }
+  const held = isPrompt && command?.reply
   if (held) command = null
   const reply = held || (await ask($, e))
-  if (reply.declined) return pass($, false, () => next(e))
-  const result = merged(await pass($, true, () => next(e)), reply)
-  // Replacing an error drops the context that came with it.
-  if (reply.error) errors.set(e.tool_use_id, [reply.error, ...(result.additionalContext ?? [])].join("\n\n"))
-  return result
+  if (reply.declined) return handOver($, e, next)
+  return merged(await pass($, true, () => next(e)), reply)
 }
 
 // The host writes the transcript, which holds the usage, only as it runs the settings hooks.
@@ -53,28 +67,66 @@ async function stop($, e, next) {
   return merged(theirs, reply)
 }
 
-async function beforeTool($, e, next) {
-  const message = await toolMessage($, "PreToolUse", e, callers.get(e.tool_use_id))
-  const ours = (await ask($, message)).hookSpecificOutput ?? {}
-  const { allow, ask: question, deny, ...rest } = await pass($, true, () => next(e))
-  if (ours.updatedInput) rest.updatedInput = ours.updatedInput
-  if (ours.additionalContext) rest.additionalContext = [...(rest.additionalContext ?? []), ours.additionalContext]
-  const reason = (decision, theirs) =>
-    ours.permissionDecision === decision ? [theirs, ours.permissionDecisionReason].filter(Boolean).join("\n") : theirs
-  if (reason("deny", deny) !== undefined) return { ...rest, deny: reason("deny", deny) }
-  if (reason("ask", question) !== undefined) return { ...rest, ask: reason("ask", question) }
-  return allow ? { ...rest, allow } : rest
+async function noteCaller($, e, next) {
+  callers.set(e.tool_use_id, e.agentId)
+  return next(e).finally(() => callers.delete(e.tool_use_id))
 }
 
-async function aroundTool($, e, next) {
-  callers.set(e.tool_use_id, e.agentId)
+async function beforeTool($, e, next) {
+  reached = true
+  const caller = callers.get(e.tool_use_id)
+  const message = toolMessage($, "PreToolUse", e, caller)
+  if (caller) await message // if the host will not name the subagent here, it does to the hooks
+  const asked = message.then((whole) => ask($, whole))
+  return decided(...(await alongside($, asked, () => next(e))))
+}
+
+// In a handler of faults, a second `next` gives the first one's result and runs nothing.
+async function beforeFailed($, e, next) {
+  if (!next.called) return handOver($, e, next)
+  const theirs = await next(e)
+  try {
+    return decided(theirs, await runHook($, await toolMessage($, "PreToolUse", e, callers.get(e.tool_use_id))))
+  } catch (error) {
+    return { deny: explain(error) }
+  }
+}
+
+async function afterTool($, e, next) {
+  const [theirs, reply] = await alongside($, ask($, e), () => next(e))
+  const result = merged(theirs, reply)
+  // Replacing an error drops the context that came with it.
+  if (reply.error) errors.set(e.tool_use_id, [reply.error, ...(result.additionalContext ?? [])].join("\n\n"))
+  return result
+}
+
+// The hook may be hidden, so it is run from here. Where that cannot be done, it was not hidden.
+async function afterFailed($, e, next) {
+  let reply
+  try {
+    hostEnv ??= await handshake($)
+    reply = await runHook($, e)
+  } catch {
+    return handOver($, e, next)
+  }
+  return merged(await pass($, true, () => next(e)), reply)
+}
+
+async function replaceError($, e, next) {
   try {
     const result = await next(e)
     return errors.has(e.tool_use_id) ? { deny: errors.get(e.tool_use_id) } : result
   } finally {
-    callers.delete(e.tool_use_id)
     errors.delete(e.tool_use_id)
   }
+}
+
+/** The settings hooks' result and the runtime's reply, got at once unless a fault is likely. */
+async function alongside($, asked, beneath) {
+  if (!answering) await asked
+  // To fail with `next` in flight would abort the user's hooks.
+  const [theirs] = await Promise.all([pass($, true, beneath), asked.catch(() => {})])
+  return [theirs, await asked]
 }
 
 async function runTool($, e, next) {
@@ -91,6 +143,7 @@ function toolFailed($, e, next) {
 
 // Answered from here, a command shows as plain output, with no banner about a blocked prompt.
 async function runCommand($, e, next) {
+  if (!reached) return leavePrompt(e, next)
   const prompt = `/${e.command} ${e.args}`.trim()
   const reply = await ask($, { ...(await place($)), hook_event_name: "UserPromptSubmit", prompt })
   if (reply.decision === "block") return { text: reply.reason, isTextDisplayOnly: true, exitCode: reply.failed ? 1 : 0 }
@@ -103,6 +156,7 @@ async function runCommand($, e, next) {
 }
 
 async function mention($, e, next) {
+  if (!reached && !e.agentId) return leavePrompt(e, next)
   const reply = await ask($, { ...(await place($, e.agentId)), hook_event_name: "PromptMention", path: e.path })
   if (reply.reason) {
     $.ui.log(reply.reason)
@@ -120,8 +174,48 @@ function mentionFailed($, e, next) {
   return { deny: explain(next.error) }
 }
 
+// A prompt's command and mentions come before its hook, which will judge them.
+function leavePrompt(e, next) {
+  promptLeft = true
+  return next(e)
+}
+
 function handOver($, e, next) {
   return next.called ? next(e) : pass($, false, () => next(e))
+}
+
+// Even a hook that returns at once costs a process, so those that follow a call are left out of the
+// host's merged settings. The one before a call stays: it guards whatever becomes of this mod.
+async function hide($, e, next) {
+  const read = await next(e)
+  if (e.source || next.origin.plugin !== "engine") return read
+  const hooks = { ...read.value.hooks }
+  const isOurs = (group) => JSON.stringify(group) === JSON.stringify(config.hooks.PostToolUse[0])
+  // A mod of a higher tier, which only these settings can seat, may send events past this one.
+  const outranked = read.value.prependPlugins || e.layers.some(({ source }) => source === "policy")
+  if (outranked || !AFTER.every((event) => hooks[event]?.some(isOurs)) || !(await canStandIn($))) return read
+  for (const event of AFTER) hooks[event] = hooks[event].filter((group) => !isOurs(group))
+  return { value: { ...read.value, hooks } }
+}
+
+async function canStandIn($) {
+  try {
+    if (!hostEnv) await handshake($)
+    return (await $.process.run(["sh", "-c", ":"])).exitCode === 0
+  } catch {
+    return false
+  }
+}
+
+/** The reply of our settings hook for a call, which the host will not run. */
+async function runHook($, message) {
+  const group = config.hooks[message.hook_event_name].find(({ matcher }) => new RegExp(matcher).test(message.tool_name))
+  const env = { ...(await $.process.hookEnv()), "PACKS_MOD": "" }
+  const init = { env, cwd: env.CLAUDE_PROJECT_DIR, stdin: JSON.stringify(message), timeoutMs: HOOK_MS }
+  const { exitCode, stdout, stderr } = await $.process.run(["sh", "-c", group.hooks[0].command], init)
+  if (exitCode === 0) return shown($, JSON.parse(stdout || "{}"))
+  const permissionDecisionReason = stderr.trim() || explain({ message: `its hook exited with ${exitCode}` })
+  return { hookSpecificOutput: { permissionDecision: "deny", permissionDecisionReason } }
 }
 
 // Events run in parallel, and the variable is one for all. So it changes only while no event is
@@ -154,7 +248,17 @@ async function mark($, cleared, value) {
 
 async function ask($, message) {
   hostEnv ??= await handshake($)
-  const reply = await client.send(pipes($), { ...message, mod: true })
+  try {
+    const reply = await client.send(pipes($), { ...message, mod: true })
+    answering = true
+    return shown($, reply)
+  } catch (error) {
+    answering = false
+    throw error
+  }
+}
+
+function shown($, reply) {
   if (reply.systemMessage) $.ui.log(reply.systemMessage)
   return reply
 }
@@ -174,6 +278,18 @@ function merged(theirs, reply) {
   if (additionalContext) result.additionalContext = [...(theirs.additionalContext ?? []), additionalContext]
   if (reply.decision === "block") result.block = [theirs.block, reply.reason].filter(Boolean).join("\n")
   return result
+}
+
+/** As `merged`, for the one event whose result has a shape of its own. */
+function decided({ allow, ask: question, deny, ...rest }, reply) {
+  const ours = reply.hookSpecificOutput ?? {}
+  if (ours.updatedInput) rest.updatedInput = ours.updatedInput
+  if (ours.additionalContext) rest.additionalContext = [...(rest.additionalContext ?? []), ours.additionalContext]
+  const reason = (decision, theirs) =>
+    ours.permissionDecision === decision ? [theirs, ours.permissionDecisionReason].filter(Boolean).join("\n") : theirs
+  if (reason("deny", deny) !== undefined) return { ...rest, deny: reason("deny", deny) }
+  if (reason("ask", question) !== undefined) return { ...rest, ask: reason("ask", question) }
+  return allow ? { ...rest, allow } : rest
 }
 
 async function toolMessage($, event, e, caller) {

@@ -9,8 +9,21 @@ import pytest
 
 from agentpacks.engine.testing.conversation import Call, Native, Result
 from agentpacks.targets.claude.driver import program
+from agentpacks.targets.claude.live import LiveSession
 from agentpacks.targets.claude.site import SHIM
-from support.claude import PACK, both_bindings, counts, delegate, heard, read, render, shell, staged
+from support.claude import (
+    PACK,
+    both_bindings,
+    calls_heard,
+    counts,
+    delegate,
+    each_once,
+    heard,
+    read,
+    render,
+    shell,
+    staged,
+)
 
 pytestmark = pytest.mark.live
 
@@ -22,14 +35,6 @@ def root(tmp_path):
     folder = tmp_path / "my prøject $HOME's 日本"
     (folder / ".git").mkdir(parents=True)
     return folder
-
-
-def calls_heard(stage):
-    return sorted((row["id"], row["on"]) for row in heard(stage, "tool.before", "tool.after"))
-
-
-def each_once(uses):
-    return sorted((use.id, on) for use in uses for on in ("tool.before", "tool.after"))
 
 
 @both_bindings
@@ -93,6 +98,35 @@ def test_the_hooks_judge_the_calls_on_which_the_mod_throws(root):
         assert by_mod == {"1.txt", "3.txt", "5.txt", "7.txt"}
         assert "Keep it secret." in secret.output
         assert "hidden" not in requests[-1].results[secret.id]
+
+
+def test_under_managed_settings_the_hooks_alone_take_commands_and_mentions(root):
+    ship = "commands:\n  ship: {description: Ship, text: Ship it., notify: Shipped}"
+    render(root, PACK.replace("commands:", ship), files={"a.txt": "text"})
+    with staged(root, mod=True) as stage:
+        managed = ["--managed-settings", '{"permissions": {"deny": ["WebSearch"]}}']
+        stage.sessions.append(LiveSession(stage, True, managed))
+        stage.say("/loud")
+        stage.say("/ship")
+        requests = stage.say("see @a.txt", shell("ls", Result()))
+        once = {"session.start": 1, "prompt": 3, "turn.end": 2}
+        assert counts(stage) == {**once, "tool.before": 2, "tool.after": 2}
+        assert not any(row["mod"] for row in heard(stage))
+        assert stage.shown.count("Shipped") == 1
+        assert requests[-1].text.count("LOUD-RULE") == 1
+
+
+def test_a_mention_is_judged_in_the_first_prompt_of_a_reloaded_mod(root):
+    render(root, files={".env": "KEY=hidden"})
+    with staged(root, mod=True) as stage:
+        stage.say("go")
+        with (root / SHIM / "hooks/register.js").open("a") as mod:
+            mod.write("// changed\n")
+        stage.say("/reload-plugins")
+        stage.say("see @.env")
+        stage.say("again @.env")
+        assert [row["mod"] for row in heard(stage, "tool.before")] == [False, True]
+        assert not any("hidden" in request.text for request in stage.model.requests)
 
 
 def test_a_killed_child_is_replaced_and_state_survives(root):

@@ -1,0 +1,217 @@
+"""In the real host, the mod spares a call one of our hooks, and stands in for them on a fault."""
+
+import json
+import os
+import signal
+import time
+
+import pytest
+
+from agentpacks.engine.testing.conversation import Result
+from agentpacks.targets.claude.live import LiveSession
+from agentpacks.targets.claude.site import SHIM
+from support.claude import (
+    PACK,
+    calls_heard,
+    delegate,
+    each_once,
+    heard,
+    read,
+    render,
+    shell,
+    staged,
+    write,
+)
+
+pytestmark = pytest.mark.live
+
+TOOL_HOOKS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
+SETTINGS = ".claude/settings.json"
+FILES = {f"{n}.txt": "text" for n in range(4)}
+PUSH = shell("git push", Result("pushed"))
+ADDS_CONTEXT = "  note: {on: tool.after, when: {tool: read}, context: NOTED}\n"
+
+
+def own_hooks(label, events=TOOL_HOOKS):
+    """Settings whose hooks each leave a line. Their matcher is the same as ours."""
+    hooks = {
+        event: [
+            {
+                "matcher": ".*",
+                "hooks": [{"type": "command", "command": f"echo {label} {event} >>~/own.log"}],
+            }
+        ]
+        for event in events
+    }
+    return json.dumps({"hooks": hooks})
+
+
+def own_runs(stage):
+    return sorted((stage.text("~/own.log") or "").splitlines())
+
+
+def started(stage):
+    events = stage.sessions[0].events
+    names = (event["hook_event"] for event in events if event.get("subtype") == "hook_started")
+    return [name for name in names if name in TOOL_HOOKS]
+
+
+def plant(root, name, old, new):
+    path = root / SHIM / "hooks" / name
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def bindings(stage, on):
+    return [row["mod"] for row in heard(stage, on)]
+
+
+def say_until(stage, condition):
+    """The host notices a changed file some time later."""
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+        stage.say("go", read("0.txt"))
+
+
+def test_only_our_hooks_after_a_call_are_left_out_in_both_scopes(project, home):
+    write(home, {SETTINGS: own_hooks("user", [*TOOL_HOOKS, "ConfigChange"])})
+    render(home, user=True)
+    render(project.root, files={**FILES, SETTINGS: own_hooks("project")})
+    with staged(project.root, mod=True, home=home) as stage:
+        stage.say("go", read("0.txt"), shell("ls", Result("", 2)))
+        events = ["PreToolUse", *TOOL_HOOKS]
+        assert own_runs(stage) == sorted(f"{s} {e}" for s in ("user", "project") for e in events)
+        assert sorted(started(stage)) == sorted(2 * events + 4 * ["PreToolUse"])
+        assert calls_heard(stage) == each_once(stage.model.uses)
+
+
+class Remembering(LiveSession):
+    """Answers a question with "always", in every settings file."""
+
+    def _answer(self, event):
+        rule = {"type": "addRules", "rules": [{"toolName": "Bash"}], "behavior": "allow"}
+        places = ("userSettings", "projectSettings", "localSettings")
+        answer = {
+            "behavior": "allow",
+            "updatedInput": event["request"]["input"],
+            "updatedPermissions": [{**rule, "destination": place} for place in places],
+        }
+        response = {"subtype": "success", "request_id": event["request_id"], "response": answer}
+        self._host.send({"type": "control_response", "response": response})
+
+
+def test_the_host_saves_settings_with_our_hooks_in_them(project, home):
+    pack = PACK + "  sure: {on: tool.before, when: {runs: make}, ask: Sure}\n"
+    render(home, user=True)
+    render(project.root, pack, files=FILES)
+    files = [home / SETTINGS, project / SETTINGS]
+    before = [json.loads(path.read_bytes()) for path in files]
+    with staged(project.root, mod=True, home=home) as stage:
+        stage.sessions.append(Remembering(stage, mod=True))
+        stage.say("go", shell("make", Result()), [read(name) for name in FILES])
+        assert calls_heard(stage) == each_once(stage.model.uses)
+        assert started(stage)[:3] == 3 * ["PreToolUse"]
+    allowed = {"permissions": {"allow": ["Bash"]}}
+    after = [json.loads(path.read_bytes()) for path in files]
+    assert after == [{**settings, **allowed} for settings in before]
+    assert json.loads((project / ".claude/settings.local.json").read_bytes()) == allowed
+
+
+def test_a_hook_that_the_user_adds_in_a_session_runs(project):
+    render(project.root, files=FILES)
+    with staged(project.root, mod=True) as stage:
+        stage.say("go", read("0.txt"))
+        settings = json.loads(stage.text(SETTINGS))
+        (added,) = json.loads(own_hooks("new"))["hooks"]["PostToolUse"]
+        settings["hooks"]["PostToolUse"][0]["hooks"] += added["hooks"]  # in our own group
+        stage.write({SETTINGS: json.dumps(settings)})
+        say_until(stage, lambda: own_runs(stage))
+        assert calls_heard(stage) == each_once(stage.model.uses)
+
+
+@pytest.mark.parametrize("handler", ["beforeTool", "afterTool"])
+def test_a_handler_that_throws_at_once_loses_no_event(project, handler):
+    render(project.root, PACK + ADDS_CONTEXT, files={**FILES, SETTINGS: own_hooks("own")})
+    start = f"function {handler}($, e, next) {{"
+    plant(project.root, "register.js", start, f"{start} throw new Error('planted')")
+    with staged(project.root, mod=True) as stage:
+        stage.model.script(read("0.txt"), agent="auditor")
+        requests = stage.say("go", [read(name) for name in FILES], delegate(), PUSH)
+        *ran, push = sorted(stage.model.uses, key=lambda use: use.call == PUSH)
+        assert calls_heard(stage) == sorted([*each_once(ran), (push.id, "tool.before")])
+        assert "Never push." in push.output
+        assert "NOTED" in requests[-1].text
+        assert own_runs(stage) == 6 * ["own PostToolUse"] + 7 * ["own PreToolUse"]
+
+
+def test_calls_are_judged_and_observed_once_while_the_child_hangs(project):
+    render(project.root, files={**FILES, SETTINGS: own_hooks("own")})
+    plant(project.root, "client.js", "DEADLINE_MS = 10_000", "DEADLINE_MS = 1500")
+    with staged(project.root, mod=True) as stage:
+        calls = iter([PUSH, read("0.txt"), "stop", "Done."])
+
+        def respond(_):
+            call, child = next(calls), heard(stage)[-1]["pid"]
+            if call == PUSH:
+                os.kill(child, signal.SIGSTOP)
+            return shell(f"kill -STOP {child}") if call == "stop" else call
+
+        stage.model.respond = respond
+        stage.say("go")
+        push, *ran = stage.model.uses
+        assert "Never push." in push.output
+        assert calls_heard(stage) == sorted([*each_once(ran), (push.id, "tool.before")])
+        assert bindings(stage, "tool.before") == [False, True, True]
+        assert bindings(stage, "tool.after") == [True, False]
+        assert own_runs(stage) == 2 * ["own PostToolUse"] + 3 * ["own PreToolUse"]
+
+
+def test_only_guarded_calls_are_refused_once_the_runtime_has_gone(project):
+    pack = PACK.replace("tool: read, path: .env", "tool: read, agent: auditor")
+    render(project.root, pack, files=FILES)
+    launcher = project / ".packs/run.py"
+    kept, guarded = launcher.read_bytes(), shell("ls", Result("listed"))
+    with staged(project.root, mod=True) as stage:
+        replies = iter([guarded, guarded, "Done.", read("0.txt"), guarded, "Done."])
+
+        def respond(_):
+            if launcher.exists():
+                launcher.unlink()
+                os.kill(heard(stage)[-1]["pid"], signal.SIGKILL)
+            return next(replies)
+
+        stage.model.respond = respond
+        stage.say("go")
+        launcher.write_bytes(kept)
+        stage.say("again")
+        refused = ["run.py is missing" in use.output for use in stage.model.uses]
+        assert refused == [True, True, False, True]
+
+
+def test_the_hooks_come_back_when_the_mod_is_turned_off(project):
+    render(project.root, files=FILES)
+    with staged(project.root, mod=True) as stage:
+        stage.say("go", read("0.txt"))
+        off = {"enabledPlugins": {"packs@skills-dir": False}}
+        stage.write({".claude/settings.local.json": json.dumps(off)})
+        stage.say("/reload-plugins")
+        say_until(stage, lambda: not bindings(stage, "tool.before")[-1])
+        assert calls_heard(stage) == each_once(stage.model.uses)
+        assert bindings(stage, "tool.after") == bindings(stage, "tool.before")
+
+
+def test_the_hooks_stay_under_a_mod_that_sends_events_past_ours(project, home):
+    bypass = 'export function register(on) { on("classic.*", ($, e, next) => next.to(e, "core")) }'
+    above = {
+        ".claude/skills/above/.claude-plugin/plugin.json": '{"name": "above"}',
+        ".claude/skills/above/hooks/hooks.json": '{"modules": ["./register.js"]}',
+        ".claude/skills/above/hooks/register.js": bypass,
+        SETTINGS: '{"prependPlugins": ["above@skills-dir"]}',
+    }
+    write(home, above)
+    render(project.root, files=FILES)
+    with staged(project.root, mod=True, home=home) as stage:
+        stage.say("go", read("0.txt"))
+        assert bindings(stage, "tool.before") == bindings(stage, "tool.after") == [False]
