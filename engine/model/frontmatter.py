@@ -18,10 +18,8 @@ KNOWN_KEYS = (
 )
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)
-# A line that means the same to every YAML reader: most front matter is only these.
-_PLAIN_LINE = re.compile(
-    r"([A-Za-z][\w-]*): (\w(?:[^:#\x00-\x1f\x7f-\x9f\u2028\u2029]*\w|)[.!?)]?)"
-)
+# If printable, such a line means the same to every YAML reader. Most front matter has no other.
+_PLAIN_LINE = re.compile(r"([A-Za-z][\w-]*): (\w(?:[^:#]*\w|)[.!?)]?)")
 
 
 class Markdown(NamedTuple):
@@ -60,7 +58,8 @@ def parse(text: str, file: str) -> Markdown:
 def _plain(head: str) -> dict[str, Any] | None:
     fields: dict[str, Any] = {}
     for line in head.split("\n")[:-1]:
-        if not (match := _PLAIN_LINE.fullmatch(line)) or match[1] in fields:
+        match = _PLAIN_LINE.fullmatch(line) if line.isprintable() else None
+        if not match or match[1] in fields:
             return None
         fields[match[1]] = scalar(match[2])
     return fields
@@ -103,8 +102,10 @@ def _key(key: str) -> str:
 
 
 _ENCODE = json.JSONEncoder(ensure_ascii=False).encode
-_NOT_YAML_TEXT = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_NOT_YAML_TEXT = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 
 
 def _json(value: Any) -> str:
-    return _NOT_YAML_TEXT.sub(lambda match: f"\\u{ord(match[0]):04x}", _ENCODE(value))
+    if (text := _ENCODE(value)).isprintable():
+        return text
+    return re.sub(_NOT_YAML_TEXT, lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -228,9 +228,12 @@ def _remove_if_empty(folders: Iterable[str], leftover: str = "__pycache__") -> N
 
 
 def _clear(path: str) -> None:
-    if os.path.isdir(path) and not os.path.islink(path):
+    if not os.path.isdir(path) or os.path.islink(path):
+        if os.path.lexists(path):
+            os.unlink(path)
+    elif os.listdir(path):
         import shutil
 
         shutil.rmtree(path)
-    elif os.path.lexists(path):
-        os.unlink(path)
+    else:
+        os.rmdir(path)

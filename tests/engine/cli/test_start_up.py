@@ -11,7 +11,7 @@ ruamel.yaml.YAML = None  # only the slow parser needs it
 assert main(sys.argv[1:]) == 0
 print(*sys.modules)
 """
-SLOW = {"cerberus", "jinja2", "importlib.metadata", "hashlib"}
+SLOW = {"cerberus", "jinja2", "importlib.metadata", "hashlib", "shutil"}
 PROGRAM = "from agentpacks.engine.cli.main import main; raise SystemExit(main())"
 
 

@@ -1,0 +1,43 @@
+"""What answers each `hook` of a message."""
+
+from __future__ import annotations
+
+from agentpacks.targets.opencode.wire import prompts, tools, turns
+from agentpacks.targets.opencode.wire.messages import event_of, reply_to
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from agentpacks.engine.runtime.core import Runtime
+    from agentpacks.targets.opencode.wire.messages import Json
+
+
+def _announce(message: Json, runtime: Runtime) -> Json:
+    runtime.announce(message["root"])
+    return {}
+
+
+def _instructions(message: Json, runtime: Runtime) -> Json:
+    texts = runtime.instructions(event_of("instructions", message), message.get("system", ""))
+    return {"text": "\n\n".join(texts)}
+
+
+def _plain(on: str) -> Callable[[Json, Runtime], Json]:
+    return lambda message, runtime: reply_to(runtime.dispatch(event_of(on, message)))
+
+
+HOOKS: dict[str, Callable[[Json, Runtime], Json]] = {
+    "announce": _announce,
+    "instructions": _instructions,
+    "prompt": prompts.prompt,
+    "before": tools.before,
+    "recheck": tools.recheck,
+    "after": tools.after,
+    "tool": tools.run,
+    "stop": turns.stop,
+    "status": turns.status,
+    "compact": _plain("compact"),
+    "waiting": _plain("waiting"),
+    "end": _plain("session.end"),
+}
