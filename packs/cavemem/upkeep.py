@@ -101,7 +101,10 @@ def forget(args: Row, ctx: Context) -> Row | str:
     if [bool(ids), bool(args.get("session")), bool(args.get("project"))].count(True) != 1:
         raise BadInput("Say what to forget: ids, or --session ID, or --project.")
     if args.get("project") and args.get("all_projects"):
-        raise BadInput("--project is this project alone. To forget all, delete the store's folder.")
+        raise BadInput(
+            "--project is this project alone. To forget all, run `prune --days 0 --all-projects`, "
+            "then delete the store's folder."
+        )
     settings, name = Settings(), storable(args.get("session") or "")
     sessions = "key BETWEEN ? AND ? AND ? IN ('', id)"
     chosen = f"session IN (SELECT key FROM sessions WHERE {sessions})"
@@ -111,7 +114,7 @@ def forget(args: Row, ctx: Context) -> Row | str:
         with store.writing():
             if name and not store.value(f"SELECT 1 FROM sessions WHERE {sessions}", *values):
                 raise Failed(f"This project has no session {name}. Nothing was forgotten.")
-            if absent := set(ids) - _ids(store, chosen, *values) if ids else None:
+            if ids and (absent := set(ids) - _ids(store, chosen, *values)):
                 hint = "" if args.get("all_projects") else " in this project; try --all-projects"
                 raise Failed(f"No observation {min(absent)}{hint}. Nothing was forgotten.")
             names = _sessions_holding(store, chosen, *values) | ({name} - {""})
@@ -148,9 +151,8 @@ def _ids(store: Store, chosen: str, *values: object) -> set[int]:
 
 def _sessions_holding(store: Store, observations: str, *values: object) -> set[str]:
     keys = f"SELECT session FROM observations WHERE {observations}"
-    return {
-        row["id"] for row in store.rows(f"SELECT id FROM sessions WHERE key IN ({keys})", *values)
-    }
+    rows = store.rows(f"SELECT id FROM sessions WHERE key IN ({keys})", *values)
+    return {row["id"] for row in rows}
 
 
 def _scrub(store: Store, settings: Settings, ctx: Context) -> None:
