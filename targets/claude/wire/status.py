@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 
-from agentpacks.engine.runtime import quickjson
+from agentpacks.engine.runtime import calls, quickjson
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from agentpacks.targets.claude.wire.hook import Hook
+
+PERSONAL_SECONDS = 5
 
 
 def status_line(hook: Hook) -> str:
@@ -48,14 +50,11 @@ def _personal_line(message: dict[str, Any]) -> str:
             command = str(quickjson.loads(file.read())["statusLine"]["command"])
     except (OSError, ValueError, LookupError, TypeError):
         return ""
-    import subprocess
-
-    env = {**os.environ, "PACKS_PERSONAL_STATUS": ""}
-    given = quickjson.dumps(message).encode()
+    given, env = quickjson.dumps(message), {"PACKS_PERSONAL_STATUS": ""}
     try:
-        done = subprocess.run(
-            ["sh", "-c", command], input=given, env=env, stdout=subprocess.PIPE, timeout=5
+        _, output, _ = calls.run_program(
+            ["sh", "-c", command], os.curdir, PERSONAL_SECONDS, stdin=given, env=env, merge=False
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError:  # a timeout too
         return ""
-    return done.stdout.decode(errors="replace").rstrip("\n")
+    return output.rstrip("\n")

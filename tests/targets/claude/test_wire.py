@@ -1,10 +1,12 @@
 import json
+import os
+import select
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentpacks.targets.claude.wire import handle, usage
+from agentpacks.targets.claude.wire import handle, status, usage
 from agentpacks.targets.claude.wire.hook import CONTEXT_LIMIT, take
 from agentpacks.targets.claude.wire.mentions import mentioned_files
 from agentpacks.targets.claude.wire.status import facts
@@ -21,6 +23,34 @@ def host(project):
         return lambda event, **fields: handle({**base, "hook_event_name": event, **fields}, runtime)
 
     return load
+
+
+@pytest.fixture
+def personal_status(host, tmp_path, monkeypatch):
+    """Gives the status line, with this command in the user's own settings."""
+
+    def show(command):
+        (tmp_path / "settings.json").write_text(json.dumps({"statusLine": {"command": command}}))
+        monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
+        monkeypatch.setenv("PACKS_PERSONAL_STATUS", "1")
+        return host("{}")("")
+
+    return show
+
+
+def test_the_personal_status_line_gets_the_hosts_input(personal_status):
+    shown = personal_status("cat; echo noise >&2; exit 3")
+    assert json.loads(shown)["session_id"] == "s"
+
+
+def test_a_slow_personal_status_line_is_ended_with_what_it_started(
+    personal_status, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(status, "PERSONAL_SECONDS", 0.5)
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as held_open:
+        assert personal_status(f"sleep 30 >'{pipe}' & wait") == ""
+        assert select.select([held_open], [], [], 5)[0]  # its last writer has gone
 
 
 def test_no_objection_grants_nothing(host):
