@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+from agentpacks.engine.runtime import todos
 from agentpacks.engine.runtime.actions import ACTIONS
 from agentpacks.targets.claude.hookscript.payloads import EVENTS
 from agentpacks.targets.claude.wire import tools
@@ -85,8 +86,5 @@ def _rewrite(actions: Json, event: Event, payload: Json, updated: Json, whole: b
         return
     _, changed = tools.TABLE.decode(payload["tool_name"], changed)
     if event.tool == "todo" and "todos" in changed:
-        changed["todos"] = [
-            {"text": todo["content"], "status": todo["status"].replace("completed", "done")}
-            for todo in changed["todos"]
-        ]
+        changed["todos"] = todos.decode(changed["todos"])
     actions["rewrite"] = {f"input.{key}": value for key, value in changed.items()}

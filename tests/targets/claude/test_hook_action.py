@@ -95,6 +95,17 @@ def test_on_claude_code_it_gets_the_hosts_own_fields(project):
     assert seen(project) == [message]
 
 
+def test_a_rewritten_todo_may_lack_its_status_or_text(project):
+    todos = [{"content": "a"}, {"content": "b", "status": "completed"}, {"status": "in_progress"}]
+    runtime = runtime_with(project, "PreToolUse", specific(updatedInput={"todos": todos}))
+    call = Event("tool.before", session="s", tool="todo", name="todowrite", input={"todos": []})
+    assert runtime.dispatch(call).input["todos"] == [
+        {"text": "a", "status": "pending"},
+        {"text": "b", "status": "done"},
+        {"text": "", "status": "in_progress"},
+    ]
+
+
 @pytest.mark.parametrize(
     ("matcher", "name", "expected"),
     [
