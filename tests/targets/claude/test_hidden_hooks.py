@@ -146,6 +146,26 @@ def test_a_handler_that_throws_at_once_loses_no_event(project, handler):
         assert own_runs(stage) == 6 * ["own PostToolUse"] + 7 * ["own PreToolUse"]
 
 
+def test_a_late_fault_keeps_the_users_refusal_and_the_subagents_name(project, home):
+    pack = PACK.replace("tool: read, path: .env", "tool: read, agent: auditor")
+    refusal = {
+        "matcher": "Bash",
+        "hooks": [{"type": "command", "command": "echo MINE >&2; exit 2"}],
+    }
+    write(home, {SETTINGS: json.dumps({"hooks": {"PreToolUse": [refusal]}})})
+    render(home, pack, user=True)
+    project.write(FILES)
+    start = "function ask($, message) {"
+    plant(home, "register.js", start, f"{start} if (message.tool_name) throw new Error('planted')")
+    with staged(project.root, mod=True, home=home) as stage:
+        stage.model.script(read("0.txt"), agent="auditor")
+        stage.say("go", shell("ls", Result()), read("0.txt"), delegate())
+        listing, outside, agent, inside = stage.model.uses
+        assert ("MINE" in listing.output, "Keep it secret." in inside.output) == (True, True)
+        refused = [(use.id, "tool.before") for use in (listing, inside)]
+        assert calls_heard(stage) == sorted([*each_once([outside, agent]), *refused])
+
+
 def test_calls_are_judged_and_observed_once_while_the_child_hangs(project):
     render(project.root, files={**FILES, SETTINGS: own_hooks("own")})
     plant(project.root, "client.js", "DEADLINE_MS = 10_000", "DEADLINE_MS = 1500")

@@ -42,6 +42,16 @@ def test_only_what_the_packs_use_is_registered(project):
     assert [group["matcher"] for group in hooks["PreToolUse"]] == ["^(WebFetch)$"]
 
 
+def test_the_mod_wraps_only_the_calls_whose_output_a_rule_may_replace(project):
+    rules = """
+      a: {on: tool.after, call: hooks.record, background: true}
+      b: {on: tool.after, when: {tool: fetch}, call: hooks.record}
+    """
+    render(project.root, f"name: probe\nrules:{rules}")
+    config = (project / SHIM / "hooks/config.js").read_text().partition("export default")[2]
+    assert json.loads(config)["rewritten"] == "^(WebFetch)$"
+
+
 def test_a_pack_of_prompts_alone_needs_no_hook_and_no_mod(project):
     render(project.root, "name: probe\ncommands: {'a:b': {description: D, text: Hello}}")
     assert list(map(str, tree(project / ".claude"))) == ["commands/a/b.md"]
