@@ -169,12 +169,14 @@ class _Search:
         if found >= (limit if self.joints else 1) or len(needed) - len(known) > 2:
             return []
         terms, has_whole_words = self.joints, bool(known) and known == needed
+        thorough = patient or self.quoted or (has_whole_words and self.is_code)
+        saw_all = has_whole_words and sum(row["tier"] for row in rows) < REACHED
+        if saw_all and not (thorough and terms[1:]):  # joints could find a longer last word
+            return []
         if len(terms) < 2:  # one joint alone may share its term with a common one
-            if has_whole_words and sum(row["tier"] for row in rows) < REACHED:
-                return []  # all that have these words were seen
             rarest = max((word.weight for word in known), default=0)
             terms = terms + [word.expression for word in known if word.weight >= rarest / 4]
-        if patient or self.quoted or (has_whole_words and self.is_code):
+        if thorough:
             return self._scan(terms, ALL, limit)
         return self._scan(terms, CHECKED if terms else SCANNED, limit)
 
