@@ -86,8 +86,8 @@ def _is_right(spot: Spot, file: File) -> bool:
 
 
 def _is_recorded(job: Comparison, path: str, data: bytes) -> bool:
-    hashed = stamp(data)
-    return any(record.hash == hashed for record in job.old.files.get(path, ()))
+    recorded = {record.hash for record in job.old.files.get(path, ())}
+    return stamp(data) in recorded or digest(data)[:20] in recorded  # format 1 has the latter
 
 
 def _check_unedited(job: Comparison, path: str, data: bytes, wanted: bytes | None) -> None:

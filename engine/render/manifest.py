@@ -11,7 +11,7 @@ from agentpacks.engine import VERSION
 from agentpacks.engine.errors import InputError, PacksError, Problem
 from agentpacks.engine.model.scope import Scope
 
-FORMAT = 1
+FORMAT = 2
 RUNTIME = "runtime"  # the owner of `.packs/`; every other owner is a target
 NAME = "manifest.json"
 # Written before a render's first change and renamed after its last. Until then both files count.

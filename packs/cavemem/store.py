@@ -14,7 +14,7 @@ from agentpacks.engine.runtime import quickjson
 from agentpacks.engine.runtime.api import Failed
 
 from . import database, inbox
-from .schema import SESSION_BITS, SLOT_BITS
+from .schema import SESSION_BITS, SLOT_BITS, VERSION
 from .terms import index_text
 
 TYPE_CHECKING = False
@@ -85,11 +85,13 @@ class Store:
             yield
 
     def take_in(self, folder: str, seconds: float, insist: bool) -> None:
-        """Move the inbox's records in. A reader gives way to a writer rather than wait."""
+        """Renew an older index, and move the inbox's records in. A reader gives way to a writer."""
         paths, deadline = inbox.waiting(folder), time.monotonic() + seconds
         if not insist:
             self.db.execute(f"PRAGMA busy_timeout = {int(_BRIEF_WAIT * 1000)}")
         try:
+            if self.value("PRAGMA user_version") < VERSION:
+                self.reindex()
             for start in range(0, len(paths), _BATCH):
                 self._take_batch(paths[start : start + _BATCH])
                 if not insist and time.monotonic() > deadline:
@@ -202,6 +204,7 @@ class Store:
             self.db.execute("INSERT INTO words (words) VALUES ('delete-all')")
             for row in self.db.execute("SELECT slot, content FROM observations ORDER BY slot"):
                 self._index(*row)
+            self.db.execute(f"PRAGMA user_version = {VERSION}")
 
     def scrub(self) -> None:
         """Leave no trace of removed rows in the index's old segments, free pages or the log."""

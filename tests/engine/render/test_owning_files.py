@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import shutil
@@ -30,6 +31,16 @@ def test_a_second_render_writes_nothing(site):
     before = site.snapshot(times=True)
     assert not site.render(target).drift
     assert site.snapshot(times=True) == before
+
+
+def test_a_manifest_of_format_1_still_tells_our_files_from_edits(site):
+    site.render(FakeTarget({SKILL: "one\n", ".fake/b": "two\n"}))
+    old = json.loads(site.read(MANIFEST)) | {"format": 1}
+    for record in filter(lambda record: "file" in record, old["records"]):
+        record["hash"] = hashlib.sha256(site.read(record["file"]).encode()).hexdigest()[:20]
+    site.write({MANIFEST: json.dumps(old), ".fake/b": "mine\n"})
+    report = site.render(FakeTarget({SKILL: "new\n"}), write=False)
+    assert [conflict.path for conflict in report.conflicts] == [".fake/b"]
 
 
 def test_a_dry_run_writes_nothing(site):
@@ -255,7 +266,7 @@ def test_the_config_folder_may_be_outside_the_home_folder(site, tmp_path, monkey
     assert snapshot(tmp_path) == before
 
 
-@pytest.mark.parametrize("change", [(VERSION, "99.0.0"), ('"format": 1', '"format": 2')])
+@pytest.mark.parametrize("change", [(VERSION, "99.0.0"), ('"format": 2', '"format": 3')])
 def test_an_older_version_refuses(site, change):
     site.render(skill())
     site.write({MANIFEST: site.read(MANIFEST).replace(*change)})

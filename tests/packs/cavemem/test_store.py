@@ -5,9 +5,11 @@ import sys
 import time
 from contextlib import closing
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
+from agentpacks.packs.cavemem import terms
 from agentpacks.packs.cavemem.settings import Settings
 from agentpacks.packs.cavemem.store import opened
 from support.cavemem import Recorded, files_holding, record, run
@@ -75,7 +77,7 @@ def foreign(path):
         ("corrupt", lambda path: path.write_bytes(path.read_bytes()[:100] + b"\xff" * 90_000)),
         ("corrupt", lambda path: path.write_bytes(b"plain text")),
         ("read-only", lambda path: path.chmod(0o400)),
-        ("newer", lambda path: sql(path, "PRAGMA user_version = 2")),
+        ("newer", lambda path: sql(path, "PRAGMA user_version = 3")),
     ],
 )
 def test_an_unusable_store_is_named_and_left_alone(session, project, store_file, named, spoil):
@@ -90,6 +92,18 @@ def test_an_unusable_store_is_named_and_left_alone(session, project, store_file,
     assert store_file.read_bytes() == before
     store_file.unlink()
     assert session.stored() == ["kept for later"]
+
+
+def test_a_store_of_format_1_is_indexed_anew_before_a_write(project, store_file):
+    with mock.patch.object(terms, "joints", lambda text: []):
+        for text in ("Edit auth/walrus.py", "Edit auth/b.py"):
+            run(project, "save", text)
+    sql(store_file, "PRAGMA user_version = 1")
+    assert run(project, "forget", "1").code == 0
+    assert not files_holding(store_file.parent, "walrus")
+    assert "Edit auth/b.py" in run(project, "search", '"uth/b.p"').out
+    with opened(Settings()) as store:
+        assert store.value("PRAGMA user_version") == 2
 
 
 @pytest.mark.slow
