@@ -191,7 +191,7 @@ agents:
     description: Gathers sourced evidence on one technical question. Read-only
     file: prompts/agents/researcher.md
     model: small
-    tools: &reading [read, grep, glob, fetch]
+    tools: &reading [read, grep, glob, fetch, WebSearch]
   brainstormer:
     description: Stress-tests a proposed design and offers alternatives. Read-only
     file: prompts/agents/brainstormer.md
