@@ -1,109 +1,140 @@
-"""A secret file in a diff: its hunks are masked, and where they cannot be, the user is asked."""
+"""Asks before git would print a secret file's hunks in a way that defeats masking."""
 
 from __future__ import annotations
 
 import os
+import time
 
 from agentpacks.engine.runtime.calls import git
-from agentpacks.engine.runtime.lazy import re
+from agentpacks.engine.runtime.globs import below
+from agentpacks.engine.runtime.shell.arguments import Arguments
 
 from . import routes
-from .names import absolute, folders_of, is_secret
+from .names import absolute, folders_of, is_secret, top_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Iterator, Sequence
 
     from agentpacks.engine.runtime.api import Context, Event
     from agentpacks.engine.runtime.shell import Command
-    from agentpacks.engine.runtime.shell.arguments import Arguments
+    from agentpacks.engine.runtime.shell.tree import Word
 
-GIT_SECONDS = 3
+GIT_SECONDS = 2
 
-_COLOUR = r"\x1b\[[\d;]*m"
-_NAMES = rf"(?m)^(?:{_COLOUR})*--- (.*)\n(?:{_COLOUR})*\+\+\+ (.*)\n(?=(?:{_COLOUR})*@@)"
-_RANGE = r"@@+ [-+\d, ]+ @@+"  # what follows it is a line of the file
-
-_PATCH = "-p -u -U --patch --unified --cc --patch-with-stat --patch-with-raw -W --function-context"
-_NO_PATCH = "--stat --numstat --shortstat --name-only --name-status --raw -s --no-patch --quiet"
+# What lists the files of each subcommand's patch. No other is ever run: it could be an alias.
+_LISTINGS = {
+    # `diff` would refresh the index. Without that, only --numstat omits a file that was touched.
+    "diff": "-c diff.autoRefreshIndex=false diff --numstat",
+    "diff-files": "diff-files --numstat",
+    "diff-index": "diff-index --numstat",
+    "diff-tree": "diff-tree --name-only",
+    "format-patch": "log --name-only",
+    "log": "log --name-only",
+    "show": "show --name-only",
+    "stash show": "stash show --name-only",
+    "whatchanged": "log --name-only",
+}
+_PATCH = (
+    "-p -u -U --patch --unified --cc --patch-with-stat --patch-with-raw -W --function-context"
+    " --word-diff --color-words --binary --stdout"
+)
+_NO_PATCH = (
+    "--stat --numstat --shortstat --dirstat --summary --compact-summary --name-only --name-status"
+    " --raw -s --no-patch --quiet"
+)
 _OTHER_LAYOUT = (
     "--word-diff --word-diff-regex --color-words --binary --check --ext-diff --graph --line-prefix"
     " --output --output-indicator-new --output-indicator-old --output-indicator-context"
 )
 # The options that choose commits and files. They change nothing, so the guard may repeat them.
 _CHOOSING = (
-    "--cached --staged --merge-base --diff-filter --all --branches --tags --remotes"
-    " --reflog -g --root -m --merges --no-merges --first-parent --follow --include-untracked -n"
-    " --max-count --skip --since --until --after --before --author --committer --grep -i -S -G"
+    "--cached --staged --merge-base --all --branches --tags --remotes --reflog -g --root -m --cc"
+    " --merges --no-merges --first-parent --follow --full-diff --full-history --include-untracked"
+    " --only-untracked -i --regexp-ignore-case -E --extended-regexp -F --fixed-strings -P"
+    " --perl-regexp --invert-grep --pickaxe-regex --pickaxe-all"
+)
+_CHOOSING_BY_VALUE = (
+    "-n --max-count --skip --since --until --after --before --author --committer --grep -S -G"
+    " --diff-filter --diff-merges"
 )
 
 
-def secret_lines(text: str, is_hidden: Callable[[str], bool]) -> Iterator[tuple[int, str]]:
-    """The position of each line in the hunks of a hidden file, and the part that can stay."""
-    headers = list(re.finditer(_NAMES, text))
-    counted = position = 0
-    for header, end in zip(headers, [*(later.start() for later in headers[1:]), len(text)]):
-        if not any(is_hidden(_file_name(side)) for side in header.groups()):
-            continue
-        position += text.count("\n", counted, header.end())
-        counted = header.end()
-        for at, line in enumerate(text[counted:end].split("\n"), position):
-            plain = re.sub(_COLOUR, "", line).rstrip("\r")
-            if plain[:1] not in " +-@\\":
-                break
-            if hunk := re.match(_RANGE, plain):
-                if plain != hunk[0]:
-                    yield at, hunk[0] + " "
-            elif plain[1:].strip(" -") and plain[0] != "\\":
-                yield at, plain[0]
+class Patch:
+    """A git command's subcommand, and what follows that."""
 
+    def __init__(self, command: Command) -> None:
+        first = command.arguments.operands[0]
+        at = next(at for at, word in enumerate(command.argv) if word is first)
+        self.command = command
+        self.arguments = own = Arguments([command.argv[0], *command.argv[at:]])
+        self.verb = " ".join(own.operands[: own.subcommands])
+        self.revisions = own.operands[own.subcommands : own.dashes]  # or paths, with no `--`
+        self.paths = own.operands[own.dashes :] if own.dashes else []
 
-def _file_name(header: str) -> str:
-    name = re.sub(_COLOUR, "", header).rstrip("\r").partition("\t")[0]
-    if name.startswith('"'):  # git writes an unusual name as C would
-        raw = name.strip('"').encode(errors="replace").decode("unicode_escape", "replace")
-        name = raw.encode("latin-1", "replace").decode(errors="replace")
-    return re.sub(r"^[abciow12]/", "", name)
+    def is_printed(self) -> bool:
+        if self.verb not in _LISTINGS or _is_counted(self.command):
+            return False
+        if self.arguments.has(*_PATCH.split()):
+            return True
+        if self.verb == "show" and self.revisions and all(":" in word for word in self.revisions):
+            return False
+        return self.verb in ("diff", "show") and not self.arguments.has(*_NO_PATCH.split())
 
+    def is_of_plain_files(self, folder: str) -> bool:
+        """`--no-index` is implied for two paths, if one is outside the repository."""
+        paths = [absolute(folder, word) for word in (*self.revisions, *self.paths)]
+        top = top_of(folder)
+        are_inside = all(below(top, path + os.sep) is not None for path in paths)
+        is_implied = len(paths) == 2 and not (are_inside and os.path.lexists(f"{top}/.git"))
+        return self.arguments.has("--no-index") or (is_implied and all(map(os.path.exists, paths)))
 
-def top_of(folder: str) -> str:
-    """Where the names in a diff start from."""
-    top = folder
-    while not os.path.lexists(os.path.join(top, ".git")):
-        if top == (top := os.path.dirname(top)):
-            return folder
-    return top
+    def listing(self) -> list[str]:
+        """The words of a git command that only names this patch's files."""
+        words = [*_LISTINGS[self.verb].split(), "-z", "-r", "--format=", "--no-textconv"]
+        if not self.arguments.has("--diff-filter"):  # which may be after renames
+            words.append("--no-renames")
+        has_count = False
+        for option in self.arguments.options:
+            if option.word[1:].isdigit():
+                words.append(option.word)
+                has_count = True
+            elif option.flag in _CHOOSING.split():
+                words.append(option.flag)
+            elif option.flag in _CHOOSING_BY_VALUE.split() and option.value:
+                # In one word, so that no word of the line can become an option.
+                words.append(option.flag + "=" * option.flag.startswith("--") + option.value)
+            elif option.flag == "-u" and self.verb == "stash show":
+                words.append("--include-untracked")
+        words += self.revisions
+        is_lone = len(self.revisions) == 1 and ".." not in self.revisions[0]
+        if self.verb == "format-patch" and is_lone and not (has_count or "--root" in words):
+            words[-1] += ".."  # it means the commits since that one
+        return [*words, "--", *self.paths] if self.paths else words
 
 
 def ask_if_unmaskable(event: Event, ctx: Context) -> dict[str, str] | None:
-    for command in filter(_prints_patch, ctx.commands):
-        if obstacle := _obstacle(command, event, ctx):
-            for path in _changed(command, ctx):
+    deadline = time.monotonic() + GIT_SECONDS
+    gits = (c for c in ctx.commands if c.arguments.program == "git" and c.arguments.subcommands)
+    for patch in filter(Patch.is_printed, map(Patch, gits)):
+        if obstacle := _obstacle(patch, event, ctx):
+            for path in _changed(patch, deadline, ctx):
                 if is_secret(path, ctx):
                     return routes.question(path, obstacle, "diff", ctx)
     return None
 
 
-def _prints_patch(command: Command) -> bool:
-    arguments = command.arguments
-    if arguments.program != "git" or not arguments.operands or _is_counted(command):
-        return False
-    verb, *operands = arguments.operands
-    if arguments.has(*_PATCH.split(), "--word-diff", "--color-words", "--binary", "--stdout"):
-        return True
-    shows_files = verb == "show" and operands and all(":" in word for word in operands)
-    return verb in ("diff", "show") and not (shows_files or arguments.has(*_NO_PATCH.split()))
-
-
 def _is_counted(command: Command) -> bool:
-    return any(
-        later.program == "wc" or (later.arguments.role == "search" and not routes.shows(later))
-        for later in command.piped_to
-    )
+    for later in command.piped_to:
+        if later.program == "tee":
+            break
+        if later.program == "wc" or (later.arguments.role == "search" and not routes.shows(later)):
+            return True
+    return False
 
 
-def _obstacle(command: Command, event: Event, ctx: Context) -> str:
-    arguments = command.arguments
+def _obstacle(patch: Patch, event: Event, ctx: Context) -> str:
+    command, arguments = patch.command, patch.arguments
     if routes.is_diverted(command, event):
         return routes.DIVERTED
     if arguments.has(*_OTHER_LAYOUT.split()):
@@ -116,43 +147,46 @@ def _obstacle(command: Command, event: Event, ctx: Context) -> str:
     return routes.MAY_FAIL if fails and not routes.masks_failures(ctx) else ""
 
 
-def _changed(command: Command, ctx: Context) -> Iterator[str]:
-    """The files in the diff."""
-    for folder in folders_of(command, ctx):
-        if command.arguments.has("--no-index"):
-            trees = (os.walk(absolute(folder, path)) for path in command.arguments.operands[1:])
+def _changed(patch: Patch, deadline: float, ctx: Context) -> Iterator[str]:
+    """The files in the patch."""
+    for folder in folders_of(patch.command, ctx):
+        if patch.is_of_plain_files(folder):
+            trees = (os.walk(absolute(folder, word)) for word in (*patch.revisions, *patch.paths))
             yield from (f"{at}/{name}" for tree in trees for at, _, names in tree for name in names)
         else:
-            top = top_of(folder)
-            yield from (absolute(top, name) for name in _listed(command, folder, ctx) if name)
+            top, names = top_of(folder), _listed(patch, folder, deadline)
+            yield from (absolute(top, name) for name in dict.fromkeys(names) if name)
+    for step in ctx.commands[: ctx.commands.index(patch.command)]:
+        if step.arguments.name in ("git add", "git commit"):
+            yield from _staged(step, patch, ctx)
 
 
-def _listed(command: Command, folder: str, ctx: Context) -> list[str]:
-    """As git lists them; if it cannot, all that might be there."""
-    arguments = command.arguments
-    paths = arguments.operands[arguments.dashes :] if arguments.dashes else []
-    among = ["-z", "--", *([] if any(path.unknown for path in paths) else paths)]
-    names = None
-    if not any(word.unknown for word in command.argv):
-        names = git(folder, *_naming_only(arguments), seconds=GIT_SECONDS)
-    if names is None:
-        names = git(folder, "ls-files", "--full-name", *among, seconds=GIT_SECONDS) or ""
-    earlier = ctx.commands[: ctx.commands.index(command)]
-    if not any(step.arguments.name in ("git add", "git commit") for step in earlier):
-        return names.split("\0")
-    status = ("status", "--porcelain", "--no-renames", "--untracked-files=all", *among)
-    entries = (git(folder, *status, seconds=GIT_SECONDS) or "").split("\0")
-    return [*names.split("\0"), *(entry[3:] for entry in entries)]
+def _listed(patch: Patch, folder: str, deadline: float) -> list[str]:
+    """As git lists them; if it cannot, all that it tracks there."""
+    left = deadline - time.monotonic()
+    if left > 0 and not any(word.unknown for word in patch.command.argv):
+        listed = git(folder, "-c", "diff.relative=false", *patch.listing(), seconds=left)
+        if listed is not None:
+            # Before a name may stand its counts, or the message of a tag.
+            return [e.rpartition("\t")[2].rpartition("\n")[2] for e in listed.split("\0")]
+    return _entries(folder, "ls-files --full-name", patch.paths)
 
 
-def _naming_only(arguments: Arguments) -> list[str]:
-    words: list[str] = [*arguments.operands[: arguments.subcommands]]
-    words += ["--name-only", "-z", "-r", "--format=", "--no-renames", "--no-textconv"]
-    for option in arguments.options:
-        if option.word[1:].isdigit():
-            words.append(option.word)
-        elif option.flag in _CHOOSING.split():
-            equals = "=" if option.value is not None and option.flag.startswith("--") else ""
-            words.append(f"{option.flag}{equals}{option.value or ''}")
-    words += arguments.operands[arguments.subcommands : arguments.dashes]
-    return [*words, "--", *arguments.operands[arguments.dashes :]] if arguments.dashes else words
+def _staged(step: Command, patch: Patch, ctx: Context) -> Iterator[str]:
+    """The files that an earlier command of the line will add or commit."""
+    arguments = step.arguments
+    is_add, named = arguments.name == "git add", arguments.operands[1:]
+    takes_unstaged = is_add or named or arguments.has("-a", "--all")
+    untracked = "all" if is_add and not arguments.has("-u", "--update") else "no"
+    status = f"status --porcelain --no-renames --untracked-files={untracked}"
+    chooser, paths = (patch.command, patch.paths) if patch.paths else (step, named)
+    for folder in folders_of(chooser, ctx):
+        top = top_of(folder)
+        for entry in filter(None, _entries(folder, status, paths)):
+            if takes_unstaged or entry[0] != " ":
+                yield absolute(top, entry[3:])
+
+
+def _entries(folder: str, words: str, paths: Sequence[Word]) -> list[str]:
+    among = paths if paths and not any(path.unknown for path in paths) else [":/"]
+    return (git(folder, *words.split(), "-z", "--", *among, seconds=GIT_SECONDS) or "").split("\0")

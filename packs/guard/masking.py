@@ -6,8 +6,10 @@ import os
 import re
 import time
 
-from . import diffs
-from .names import absolute, folders_of, is_secret
+from agentpacks.engine.runtime.lazy import cache
+
+from .hunks import secret_lines
+from .names import absolute, folders_of, is_secret, top_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,15 +70,16 @@ class Results:
         return self._mask_results(text) if self._is_search else text
 
     def _mask_hunks(self, text: str) -> str:
-        tops = set(map(diffs.top_of, self._folders))
+        tops = set(map(top_of, self._folders))
         lines = text.split("\n")
         if self._in_hunks:
             self._mask_headless(lines)
 
+        @cache
         def is_hidden(name: str) -> bool:
             return self._hides([absolute(top, name) for top in tops])
 
-        for at, kept in diffs.secret_lines(text, is_hidden):
+        for at, kept in secret_lines(text, is_hidden):
             if time.monotonic() > self._deadline:
                 return "\n".join([*lines[:at], CUT])
             self._in_hunks.add(lines[at])

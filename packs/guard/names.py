@@ -46,3 +46,12 @@ def folders_of(command: Command, ctx: Context) -> list[str]:
     moves = command.arguments.values("-C") if command.arguments.program == "git" else []
     steps = [os.path.expanduser(str(move)) for move in moves]
     return [absolute(ctx.cwd, os.path.join(folder, *steps)) for folder in command.folders]
+
+
+def top_of(folder: str) -> str:
+    """Where the names in a diff start from."""
+    top = folder
+    while not os.path.lexists(os.path.join(top, ".git")):
+        if top == (top := os.path.dirname(top)):
+            return folder
+    return top

@@ -87,7 +87,8 @@ rules:
     enabled: "{{ options.secrets }}"
     on: tool.before
     when:
-      runs: [git diff, git show, git log, git stash show, git diff-tree, git format-patch]
+      runs: [git diff, git show, git log, git whatchanged, git stash show, git format-patch,
+        git diff-tree, git diff-index, git diff-files]
     call: diffs.ask_if_unmaskable
 
   mask-search:

@@ -4,8 +4,9 @@ import subprocess
 
 import pytest
 
+from agentpacks.engine.runtime import calls
 from agentpacks.engine.runtime.api import Host
-from agentpacks.packs.guard.diffs import secret_lines
+from agentpacks.packs.guard.hunks import secret_lines
 from support.session import Session
 
 SECRETS = (".env", "two words/prod.env", "clé/.ENV", 'q"uote/id_rsa')
@@ -15,12 +16,17 @@ MASKED = [
     *("git -c diff.mnemonicPrefix=true diff", "git -c diff.suppressBlankEmpty=true diff"),
     *("cd src && git diff", "git -C src show | head -99", "git d", "git status -vv"),
     *("git format-patch -1 --stdout", "git diff-tree -p HEAD", "git diff; grep -rn TOKEN src"),
+    *("git diff .; git status -s", "git log -p --format='- %s'", "git -c diff.noprefix=true show"),
 ]
 ASKED = [
     *("git diff | grep TOKEN", "git show | tail -5", "git log -p -1 | grep '^+'", "git diff > d"),
     *("git diff --word-diff", "git log -p --graph", "echo $(git diff)", "git diff $BASE | tail"),
     *("git -C src diff | sort", "git diff-tree -p HEAD | tail", "git diff --output=d"),
     *("git add -A && git diff --cached | tail", "git diff --no-index src clé | tail"),
+    *("git log -p -S 'hunter.' --pickaxe-regex | tail", "git log -p -E --grep 'x|second' | tail"),
+    *("git whatchanged -p | tail", "git diff-index -p HEAD | tail", "git diff | tee d | wc -l"),
+    *("git format-patch HEAD~ --stdout > d", "cd src && git diff $BASE | tail"),
+    "git commit -am x && git show -s HEAD | cat; git diff --cached | tail",
 ]
 FREE = [
     *("git diff -- src | grep TOKEN", "git diff --cached | tail", "git diff --stat | tail -1"),
@@ -33,6 +39,9 @@ FREE = [
     *("git show HEAD:src/a.py | tail", "git log -p -S nowhere | tail", "git diff src/a.py > d"),
     *("git diff $BASE -- src | tail", "git log -p --since=2090-01-01 --graph"),
     *("git diff --no-index src/a.py packs.yaml | tail", "git add src && git diff -- src | tail"),
+    *("git log -1; git push -u origin main | tail", "git -p log | tail", "git diff --summary > d"),
+    *("git add src && git diff --cached | tail", "git commit -m x && git diff --cached | tail"),
+    *("git format-patch HEAD --stdout > d", "git diff src/a.py /dev/null | tail"),
 ]
 
 
@@ -70,6 +79,41 @@ def test_a_diff_that_defeats_masking_is_asked_about_only_if_it_has_a_secret_file
     assert [line for line, outcome in outcomes.items() if "cannot be" in outcome.reason] == ASKED
     assert {outcomes[line].decision for line in FREE} == {"allow"}
     assert not (guarded / "d").exists()
+
+
+def test_the_guards_own_git_commands_change_nothing(guarded, session):
+    shell(guarded, "git config alias.ship '!touch d; :' && git checkout -q .")
+    os.utime(guarded / ".env", (1, 1))  # `git diff` would note that in the index
+
+    def files():
+        return {path: path.read_bytes() for path in guarded.root.rglob("*") if path.is_file()}
+
+    before = files()
+    assert session.shell("git diff | tail").decision == "allow"
+    for line in (
+        *("git diff -s; git ship -u", "git add . && git diff", "git diff --output d"),
+        *("git log -p -S '' -- --output=d", "git diff-tree -p HEAD --since -- --output=d"),
+        *("git -- diff --output=d", "git format-patch -p -1", "git -c alias.x=y diff"),
+    ):
+        session.shell(f"{line} | tail")
+        assert files() == before, line
+
+
+def test_a_slow_listing_gives_way_to_the_tracked_files(session, monkeypatch):
+    def run_program(words, *others, **named):
+        if "log" in words:
+            raise TimeoutError
+        return real(words, *others, **named)
+
+    real = calls.run_program
+    monkeypatch.setattr(calls, "run_program", run_program)
+    assert session.shell("git log -p | tail").decision == "ask"
+    assert session.shell("git log -p -- src | tail").decision == "allow"
+
+
+def test_a_tags_message_does_not_hide_the_first_file(guarded, session):
+    shell(guarded, "echo a > id_rsa && git add id_rsa && git commit -qm x && git tag -am note v1")
+    assert "id_rsa, which cannot" in session.shell("git show v1 | tail").reason
 
 
 def test_where_a_failure_cannot_be_masked_a_line_that_may_fail_is_asked_about(guarded, session):
