@@ -271,7 +271,8 @@ def index_keys(conditions: Sequence[Condition], events: Sequence[str]) -> tuple[
 
 def _path_key(glob: str) -> str:
     """A name that every matching path has among its segments, or a suffix as `*.py`."""
-    parts = [] if glob.startswith("~") else glob.replace(ANY_CASE, "").lower().strip("/").split("/")
+    glob = glob.replace(ANY_CASE, "").lower().rstrip(" ")
+    parts = [] if glob.startswith("~") else glob.strip("/").split("/")
     plain = [part for part in parts if re.fullmatch(r"[^*?[\\]+", part) and part != "."]
     suffix = parts and re.search(r"\.\w+$", parts[-1])
     return plain[-1] if plain else "*" + suffix[0] if suffix else ""

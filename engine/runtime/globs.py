@@ -13,20 +13,22 @@ if TYPE_CHECKING:
 
 FOLD_CASE = sys.platform in ("darwin", "win32")
 WILDCARDS = frozenset("*?[\\")
-ANY_CASE = "(?i)"  # before a name in a pattern
+ANY_CASE = "(?i)"  # before a name in a pattern, for that name and the rest
 MAX_ALTERNATIVES = 1000
 _STARS = str.maketrans("?[]\\", "****")
+_CLASSES = {"alnum": "a-zA-Z0-9", "alpha": "a-zA-Z", "digit": "0-9", "xdigit": "0-9a-fA-F"}
+_CLASSES |= {"lower": "a-z", "upper": "A-Z", "blank": " \t", "space": " \t-\r"}
 
 
 class Globs:
     """The last pattern that matches decides, `!` excepts, and a folder covers all inside it."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
-        self._texts = list(patterns)
+        self._texts = [p if p.endswith("\\ ") else p.rstrip(" ") for p in patterns]
         # Most names fail this test, which costs far less than trying each pattern.
         last_names = (name for p in self._texts if p[:1] != "!" for name in segments(p)[-1:])
         forms = [
-            n.removeprefix(ANY_CASE).casefold().translate(_STARS).split("*") for n in last_names
+            n.replace(ANY_CASE, "").casefold().translate(_STARS).split("*") for n in last_names
         ]
         self._ends = tuple(form[-1] for form in forms if form[-1])
         self._starts = tuple(form[0] for form in forms if not form[-1])
@@ -97,10 +99,15 @@ class _Pattern:
         self.folders_only = text.endswith("/")
         text = text.rstrip("/")
         self.anchored = "/" in text
-        parts = segments(text)
+        exact, _, any_case = text.partition(ANY_CASE)
+        parts = segments(text.replace(ANY_CASE, ""))
+        first_folded = len(segments(exact.rpartition("/")[0])) if any_case else len(parts) + 1
         if parts[-1:] == ["**"]:
             parts[-1:] = ["*", "**"] if self.anchored else ["*"]
-        self.tests = [None if part == "**" else _name_test(part) for part in parts]
+        self.tests = [
+            None if part == "**" else (_name_test if at < first_folded else _folded_test)(part)
+            for at, part in enumerate(parts)
+        ]
 
     def passes_through(self, names: Sequence[str]) -> bool:
         floats = self.tests[:1] == [None]  # `**/a/b` passes through every folder named a
@@ -128,10 +135,12 @@ class _Pattern:
         return depth in reached
 
 
+def _folded_test(segment: str) -> Callable[[str], bool]:
+    test = _name_test(segment.lower())
+    return lambda name: test(name.lower())
+
+
 def _name_test(segment: str) -> Callable[[str], bool]:
-    if segment.startswith(ANY_CASE):
-        test = _name_test(segment.removeprefix(ANY_CASE).lower())
-        return lambda name: test(name.lower())
     if WILDCARDS.isdisjoint(segment.replace("\\*", "")):
         return segment.replace("\\*", "*").__eq__
     if segment[0] == "*" and WILDCARDS.isdisjoint(suffix := segment[1:]):
@@ -145,6 +154,7 @@ def _fnmatch(name: str, segment: str) -> bool:
     import fnmatch
     import re
 
-    # fnmatch has no backslash escapes, and spells `[^a]` as `[!a]`.
+    # fnmatch has no backslash escapes or named classes, and spells `[^a]` as `[!a]`.
+    segment = re.sub(r"\[:(\w+):\]", lambda m: _CLASSES.get(m[1], m[0]), segment)
     plain = re.sub(r"\\([*?[])|\\(.)", lambda m: f"[{m[1]}]" if m[1] else m[2], segment)
     return fnmatch.fnmatchcase(name, plain.replace("[^", "[!"))

@@ -147,7 +147,7 @@ def test_rules_that_cannot_match_are_never_looked_at(project):
 
 
 def test_a_name_in_a_path_pattern_can_match_in_any_letter_case(project):
-    when = '{path: ["(?i)*.Bak", "!(?i)keep.*", "/docs/(?i)readme"]}'
+    when = '{path: ["(?i)*.Bak", "!(?i)keep.*", "/docs/(?i)readme "]}'
     session = Session(project.team(f"rules: {{a: {{on: tool.before, when: {when}, deny: No.}}}}"))
     paths = ("a.BAK", "x/a.bak", "docs/ReadMe", "KEEP.bak", "readme")
     denied = [path for path in paths if session.touch("read", path).decision == "deny"]
