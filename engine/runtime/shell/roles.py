@@ -59,7 +59,7 @@ def _option_files(options: Iterable[Option]) -> Touches:
         if option.value is not None and option.role in ACCESSES:
             yield option.value, option.role
         elif option.value is not None and not option.role:
-            yield from _each(_names_in(option.value), "use")
+            yield from _maybe_used(option.value)
 
 
 def own_files(command: Command) -> Touches:
@@ -98,6 +98,13 @@ def _names_in(word: Word) -> list[Word]:
     return [word.piece(n) for n in names if "." in n or "/" in n or word.endswith("@" + n)]
 
 
+def _maybe_used(word: Word, is_bare: bool = False) -> Touches:
+    """A word like `Credentials` or `MyApp.Env` is more often a class than a file."""
+    for name in _names_in(word):
+        is_class = all(part.isalnum() and part[0].isupper() for part in name.split("."))
+        yield name, IF_THERE if is_bare or (is_class and not name.isupper()) else "use"
+
+
 def _in_code(code: str, role: str) -> Touches:
     if role == "awk":
         for arrow, name in re.findall(r'([<>])\s*"([^"\s]{1,255})"', code):
@@ -118,8 +125,8 @@ def _use(arguments: Arguments, operands: list[Word]) -> Touches:
     takes_files = arguments.role == "files" or "cp" in arguments.operands[:2]
     values = {id(arguments.operands[index]) for index in arguments.maybe_values}
     for word in operands[max(0, arguments.subcommands - arguments.own_from) :]:
-        is_bare = word.isalpha() and not takes_files and id(word) not in values
-        yield from _each(_names_in(word), IF_THERE if is_bare else "use")
+        is_bare = word.isalpha() and id(word) not in values
+        yield from _each(_names_in(word), "use") if takes_files else _maybe_used(word, is_bare)
     if arguments.program == "ssh" or not SHELLS.isdisjoint(operands):  # a line to run elsewhere
         for word in operands[-1:]:
             yield from _each((Word(name) for name in word.split() if "." in name), "use")

@@ -41,6 +41,7 @@ SHELL = {
         type python; ls -d */
         cat .ENV.EXAMPLE ID_RSA.PUB Credentials.java CREDENTIALS.MD abi/Token.json
         mkdir -p src/Credentials; docker inspect -f '{{.Config.Env}}' a | jq .Config.Env
+        jest -t Credentials; mvn test -Dtest=Credentials; mix test MyApp.Env; ghci Data.Map.Key
         rg -g '*.{js,ts}' -g '!{dist,build}/**' x
         cat packs.yaml .packs/manifest.json; python3 .packs/run.py team check
     """,
