@@ -10,7 +10,7 @@ from agentpacks.engine.runtime.view import TOOL_SECONDS, View, result_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable, Container, Mapping
     from typing import Any
 
     from agentpacks.engine.runtime.program import Rule
@@ -69,7 +69,7 @@ def _answer(case: Case, command: Rule) -> None:
     others = {action: value for action, value in declared.items() if action != "call"}
     actions.perform({**command, "do": others}, view, [view.subject])
     if command["pack"]:
-        _set_in_users_copy(case)
+        _in_user_scope(case, lambda own: _set_in_users_copy(own, case.program.packs))
     if isinstance(result, Prompt):
         outcome.prompt = str(result)
     elif not command["prompts"]:
@@ -79,33 +79,36 @@ def _answer(case: Case, command: Rule) -> None:
         outcome.context.insert(0, result_text(result))
 
 
-def _set_in_users_copy(case: Case) -> None:
+def _set_in_users_copy(own: Case, answering: Container[str]) -> None:
     """The project's copy of a pack answers its commands, but the user's guards still apply."""
-    runtime = case.runtime.users_own()
-    command = runtime.program.commands.get(case.event.name) if runtime else None
-    if not (runtime and command and command["pack"] in case.program.packs):
-        return
-    case.save()
-    with Case(runtime, case.given) as own:
-        if "set" in command["do"] and own.allows(command):
-            view = View(own, command["pack"])
-            actions.perform(command, view, [view.subject], only=("set",))
-    case.errors += own.errors
+    command = own.program.commands.get(own.event.name)
+    if command and command["pack"] in answering and own.allows(command):
+        view = View(own, command["pack"])
+        actions.perform(command, view, [view.subject], only=("set",))
 
 
-def _steer(case: Case, words: list[str]) -> str:
-    if not (runtime := case.runtime.users_own()):
-        return workflows.steer([case], words)
-    with Case(runtime, case.given) as own:
-        answer = workflows.steer([case, own], words)
-    case.errors += own.errors
-    return answer
+def _in_user_scope(case: Case, work: Callable[[Case], str | None]) -> str | None:
+    """From a project's runtime. A fault there is reported, and spoils nothing here."""
+    try:
+        if not (runtime := case.runtime.users_own()):
+            return None
+        case.save()
+        with Case(runtime, case.given) as own:
+            own.errors = case.errors
+            return work(own)
+    except Failed:
+        raise
+    except Exception as fault:
+        case.errors.append(("Your user scope", f"{cause_of(fault)}. Run `packs render --global`"))
+        return None
 
 
 def _call(view: View, target: str) -> Any:
     case, event = view.case, view.event
     if target == workflows.COMMAND:
-        return _steer(case, arguments.split(event.args))
+        words = arguments.split(event.args)
+        in_both = _in_user_scope(case, lambda own: workflows.steer([case, own], words))
+        return in_both or workflows.steer([case], words)
     if not target.startswith("tool:"):
         return view.call(target, event.args, COMMAND_SECONDS)
     tool = case.program.tools[target.removeprefix("tool:")]

@@ -130,6 +130,19 @@ def test_one_command_lists_and_sets_the_workflows_of_both_scopes(project, home):
     assert mine.runtime.program.commands["workflow"]["pack"] in mine.runtime.yielded("one")
 
 
+@pytest.mark.parametrize("typed", ["workflow open", "unlock"])
+def test_a_damaged_or_newer_user_render_spoils_no_command(project, home, typed):
+    _, theirs = both_scopes(project.team(LOCK), home, {})
+    rules = home / ".config/packs/.packs/rules.json"
+    good = json.loads(rules.read_text())
+    for at, damage in enumerate([{"format": 99}, {"wires": None}, {"state": {}}, {"packs": None}]):
+        rules.write_text(json.dumps(good | damage))
+        session = Session(project, str(at), theirs.runtime)
+        outcome = session.command(*typed.split())
+        assert not outcome.failed and session.shell("ls").decision == "allow"
+        assert "state" not in damage or "packs render --global" in str(vars(outcome))
+
+
 def test_the_users_workflows_for_another_host_are_not_listed(project, home):
     _, theirs = both_scopes(project, home, {"packs.yaml": "packs: {cavekit: {}}"}, "opencode")
     assert "lock" not in theirs.command("workflow").answer
