@@ -151,7 +151,7 @@ state:
   done: {description: The tasks last seen as x., default: [], hidden: true}
   earned: {description: The tasks that passed the gate., default: [], hidden: true}
   has_job: {description: An unknown program was left in the background., default: false, hidden: true}
-  doubted: {description: The tasks that were reopened because of it., default: [], hidden: true}
+  doubted: {description: The tasks whose x is no longer put down to it., default: [], hidden: true}
   has_spec: {description: SPEC.md has been seen in this format., default: false, hidden: true}
   keep_spec: {description: This turn must not replace SPEC.md., default: false, hidden: true}
 

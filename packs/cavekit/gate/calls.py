@@ -46,9 +46,12 @@ class Call:
             return self.edits_spec
         if self.edits_spec or self.event.tool == "mcp" or _names_spec(str(self.event.input)):
             return True
-        restores = self._ctx.data["from_history"]  # these bring back what somebody committed
-        unknown = any(not checks.is_one_of(command, restores) for command in self._opaque)
-        return unknown or any(map(_own_words, self.commands))
+        return not all(map(self._restores, self._opaque)) or any(map(_own_words, self.commands))
+
+    @property
+    def restores(self) -> bool:
+        """Whether it may bring back a spec that somebody committed."""
+        return any(map(self._restores, self._opaque))
 
     @property
     def leaves_job(self) -> bool:
@@ -62,6 +65,9 @@ class Call:
 
     def _is_part(self, command: Command, check: list[list[str]]) -> bool:
         return any(step in check for step in checks.signature([command], self.event.cwd))
+
+    def _restores(self, command: Command) -> bool:
+        return checks.is_one_of(command, self._ctx.data["from_history"])
 
     def _known(self, command: Command) -> bool:
         if _own_words(command) or not (command.words or command.hidden):

@@ -90,15 +90,17 @@ class Ledger:
         return claimed - self.settled() - finishing
 
     def note_job(self) -> None:
-        self._state["has_job"] = True
+        self._state["has_job"], self._state["doubted"] = True, []
+
+    def stop_doubting(self, ids: set[str]) -> None:
+        """Until the next job begins, an x for these is the user's."""
+        self._state["doubted"] = sorted({*self._state["doubted"], *ids})
 
     def doubt(self, spec: Spec) -> set[str]:
-        """Tasks that a job may have marked. Each is doubted once, so a repeated edit stands."""
+        """Tasks that a job may have marked."""
         if not self._state["has_job"]:
             return set()
-        ids = self._unchecked(claims.in_spec(spec)) - set(self._state["doubted"])
-        self._state["doubted"] = sorted({*self._state["doubted"], *ids})
-        return ids
+        return self._unchecked(claims.in_spec(spec)) - set(self._state["doubted"])
 
     def settled(self) -> set[str]:
         return {*self._state["done"], *self._state["earned"]}

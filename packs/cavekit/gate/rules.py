@@ -51,6 +51,8 @@ def after(event: Event, ctx: Context) -> Actions:
         if call.is_answerable and (unearned := claimed - done - {may_finish}):
             actions = _take_back(unearned, "during the agent's call", ledger, ctx)
             spec = file.read_or_empty(path)
+        elif call.restores:
+            ledger.stop_doubting(claimed - done)
         if call.leaves_job:
             ledger.note_job()
         return actions | _catch_up(ledger, ctx, spec)[1]
@@ -165,6 +167,7 @@ def _take_back(ids: set[str], when: str, ledger: Ledger, ctx: Context) -> Action
 
     if not ctx.dry_run:
         file.change(file.path_in(ctx.root), reopen)
+    ledger.stop_doubting(ids)  # the user is told to repeat their edit
     if begun := next(filter(ledger.check, sorted(ids)), ""):
         ledger.take_up(begun)  # a call that ran meanwhile may have moved on from it
     fact = f"{', '.join(sorted(ids))} became x {when}, unchecked, and was reopened."

@@ -151,6 +151,30 @@ def test_beside_a_background_job_an_earned_x_stands(model):
     assert not model.run("ls").notices and model.spec == DONE
 
 
+@pytest.mark.parametrize("line", ["git pull", "git stash pop", "git switch main"])
+def test_beside_a_background_job_an_x_from_history_stands(model, line):
+    model.start().run("./serve.sh &")
+    model.run(line, writes={"SPEC.md": DONE})
+    assert model.spec == DONE
+
+
+def test_beside_a_background_job_the_user_repeats_an_edit_only_once(model):
+    model.start().run("./serve.sh &")
+    assert "make it again" in model.run("./build.sh", writes={"SPEC.md": DONE}).notices[0]
+    model.project.write({"SPEC.md": DONE})
+    model.run("ls")
+    assert model.spec == DONE
+
+
+def test_each_new_job_is_doubted_afresh(model):
+    model.start()
+    for _ in range(2):
+        model.run("./flip.sh &")
+        model.project.write({"SPEC.md": DONE})
+        model.run("ls")
+        assert model.spec == changed("T2|.", "T2|~")
+
+
 def test_a_known_program_in_the_background_casts_no_doubt(model):
     model.start().run("tail -f log & pytest -x &")
     model.project.write({"SPEC.md": DONE})
