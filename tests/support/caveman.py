@@ -40,7 +40,7 @@ def read(name):
 def nothing_private(folder):
     """`ctx.privacy`, with paths as long as the real ones."""
     return SimpleNamespace(
-        covers_event=lambda: False, file=lambda name: f"{folder}/logs/0000{name}"
+        covers_event=lambda: False, file=lambda name: f"{folder}/logs/00000000{name}"
     )
 
 
@@ -82,19 +82,14 @@ def recorded(path):
 
 
 def unfolded(short):
-    """With each reference replaced by the lines that it means, as a reader would find them."""
-    lines, whole = short.split("\n"), []
-    for at, line in enumerate(lines):
-        if found := re.fullmatch(r"\[repeat of (\d+) lines above, from: (.*)\]", line):
-            start = max(n for n in range(at) if _is_quoted(lines[n].strip(), found[2]))
-            whole += lines[start:at][: int(found[1])]
+    """With each reference replaced by the passage that it names."""
+    lines, passages, whole = short.split("\n"), {}, []
+    for at, line in enumerate(lines, 1):
+        if found := re.fullmatch(r"\[passage (\d+) is the next (\d+) lines\]", line):
+            passages[f"[passage {found[1]} again]"] = lines[at : at + int(found[2])]
         else:
-            whole.append(line)
+            whole += passages.get(line, [line])
     return "\n".join(whole)
-
-
-def _is_quoted(line, quote):
-    return line == quote or (quote.endswith("…") and line[:-1].startswith(quote[:-1]))
 
 
 def error_lines(output):

@@ -10,7 +10,7 @@ from agentpacks.engine.runtime.shell import Pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping, Sequence
+    from collections.abc import Iterable, Iterator, Mapping, Sequence
     from typing import Any
 
     from agentpacks.engine.runtime.shell import Command
@@ -18,7 +18,20 @@ if TYPE_CHECKING:
 MAX_NOISE_LINE = 8000  # a longer line is kept unread, which bounds what any pattern can cost
 PASSED = "passing tests"
 KEYS = ("runs", "always", "uses", "passed", "skipped", "drop", "keep", "whole")
+# A whole word, so not `-Werror`, `error.c` or `thiserror`; and not a count of none.
+_FAULT = (
+    r"(?<![\w./=-])(?:\w*(?:error|exception|warning)s?(?=:)|err(?:ors?)?|warn(?:ings?)?|fatal"
+    r"|fail(?:ed|ures?|ing)?|panic(?:ked)?|traceback|exception|deprecated|denied|yanked|cannot"
+    r"|not found|could not|unable to|timed out|killed|aborted|terminated|refused|fault|core dumped"
+    r"|no such|no space)(?![\w/=-]|\.\w|: 0\b| v\d)"
+)
+_FAULT_HINT = r"err|warn|fa[itu]|panic|traceb|except|de[pn]|yank|no[t ]|unab|timed|ed\b"
 _pattern = cache(Pattern)
+
+
+def names_a_fault(line: str) -> bool:
+    line = line.lower()
+    return bool(re.search(_FAULT_HINT, line) and re.search(_FAULT, line))
 
 
 class Report:
@@ -26,12 +39,15 @@ class Report:
 
     def __init__(self, spec: Mapping[str, Any]) -> None:
         self.ends = re.compile(_either(spec.get("until")), re.MULTILINE).match
-        parts = enumerate(_listed(spec.get("parts")))
-        self._part = re.compile(_either([f"(?P<part{n}>{pattern})" for n, pattern in parts])).match
+        self._starts_part = re.compile(_either(spec.get("parts"))).match
 
-    def kind_of_part(self, line: str) -> str | None:
-        found = self._part(line, 0, MAX_NOISE_LINE)
-        return found and found.lastgroup
+    def marked(self, lines: Iterable[str]) -> Iterator[tuple[bool, str]]:
+        """Each line, after whether it may be folded: a part goes on through indented code."""
+        in_part = False
+        for line in lines:
+            goes_on = in_part and line.startswith("    ")
+            in_part = goes_on or bool(self._starts_part(line, 0, MAX_NOISE_LINE))
+            yield in_part and len(line) <= MAX_NOISE_LINE and not names_a_fault(line), line
 
 
 class Noise:

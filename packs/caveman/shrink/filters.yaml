@@ -37,7 +37,7 @@ pytest:
     until:
       - '(?<!-\n)=+ (?:short test summary info|test session starts) '  # not captured output
       - '(?<!-\n)(?:=+ tests coverage =|-+ coverage: platform )'
-    parts: ['\S+:\d+: in |    ', '[>E]  ', '$']
+    parts: '\S+:\d+: in |    (?:@|def |async def )|  File "'
 
 coverage:
   runs: []
@@ -56,7 +56,7 @@ unittest:
   keep:
     from: '={70}$'
     until: 'Ran \d+ tests? in '
-    parts: ['(?![-=]{70}$|(?:FAIL|ERROR): ).']
+    parts: '  File "'
 
 pip:
   runs: [pip, pip3, pipx]
@@ -111,7 +111,7 @@ javascript-tests:
   keep:
     from: ' +● |  \d+ failing$|⎯+ (?:Failed|Unhandled) |✖ failing tests:'
     until: ' ?PASS +\S+\.\w+|Test Suites: | Test Files |File +\| % Stmts '
-    parts: [' +at | ❯ ', '    ', '$']
+    parts: ' +at | ❯ '
 
 tap:
   runs: [tap, tape, prove, bats]
@@ -120,7 +120,7 @@ tap:
     progress:
       - 'TAP version \d+$| *1\.\.\d+$| +(?:---|\.\.\.|duration_ms: [\d.]+|type: ''\w+'')$'
       - '# .*(?=(?:\nok \d.*)+\n(?:# |\n))'  # the name of a group that passed whole
-  keep: {from: ' *not ok\b', until: ' +\.\.\.$| *ok \d+', parts: ' +(?!\w+: |not ok)\S'}
+  keep: {from: ' *not ok\b', until: ' +\.\.\.$| *ok \d+', parts: ' +\S.*:\d+:\d+\)?$'}
 
 npm:
   runs: [npm, npx, yarn, pnpm, bun, bunx]
@@ -155,7 +155,7 @@ cargo:
 
 rustc:
   runs: [rustc]
-  keep: {from: '(?:warning|error)\S*: .*(?=\n +--> )', until: '$', parts: [' += ', '.']}
+  keep: {from: '(?:warning|error)\S*: .*(?=\n +--> )', until: '$', parts: ' += '}
 
 go:
   runs: [go, gotestsum]
@@ -176,7 +176,7 @@ compilers:
   keep:
     from: '\S+:\d+:\d+: (?:warning|error|note): .*(?=\n +\d+ \| )'
     until: '(?! +[\d+]* \|)'
-    parts: [' ', '.']
+    parts: ' '
 
 make:
   runs: [make, gmake, cmake, ninja, meson, configure, just]
@@ -212,7 +212,7 @@ maven:
       - '\[INFO\] *$|\[INFO\] (?:---|Running \S+$| T E S T S|Scanning for projects|Finished at: )'
       - '\[INFO\] (?:Building|Compiling \d+|Copying \d+|Installing|Deleting|No sources to|  from) '
       - '\[INFO\] (?:skip non existing|Changes detected|Recompiling the|Nothing to compile|Using )'
-  keep: {from: '\tat ', until: '(?!\t|Caused by: )', parts: '.'}
+  keep: {from: '\tat ', until: '(?!\t|Caused by: )', parts: '\tat '}
 
 gradle:
   runs: [gradle, gradlew]

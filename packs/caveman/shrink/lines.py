@@ -7,7 +7,7 @@ from collections import Counter
 
 from agentpacks.engine.runtime.excerpts import blocks
 
-from .filters import MAX_NOISE_LINE, PASSED, Report
+from .filters import MAX_NOISE_LINE, PASSED, Report, names_a_fault
 from .repeats import without_repeats
 
 TYPE_CHECKING = False
@@ -21,14 +21,6 @@ LOOKAHEAD = 2000  # characters past its line that a pattern can see
 MAX_SUMMARY = 200
 _ESCAPE = r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\([AB0]|[78=>])"
 _METER = r"\d(?:%|/\d| ?[kKMG]i?B)|[⠀-⣿█━]"
-# A whole word, so not `-Werror`, `error.c` or `thiserror`; and not a count of none.
-_FAULT = (
-    r"(?<![\w./=-])(?:\w*(?:error|exception|warning)s?(?=:)|err(?:ors?)?|warn(?:ings?)?|fatal"
-    r"|fail(?:ed|ures?|ing)?|panic(?:ked)?|traceback|exception|deprecated|denied|yanked|cannot"
-    r"|not found|could not|unable to|timed out|killed|aborted|terminated|refused|fault|core dumped"
-    r"|no such|no space)(?![\w/=-]|\.\w|: 0\b| v\d)"
-)
-_FAULT_HINT = r"err|warn|fa[itu]|panic|traceb|except|de[pn]|yank|no[t ]|unab|timed|ed\b"
 # Words alone: not a stack frame, a line of code or a message with a value.
 _SUITE_NAME = r" *(?!at |File )[^\W\d_](?!.*(?::\d|: |[;,{]$))"
 
@@ -43,17 +35,12 @@ def without_noise(text: str, noise: Noise) -> tuple[str, Counter[str]]:
     return "\n".join(kept).strip("\n") + "\n", dropped
 
 
-def _names_a_fault(line: str) -> bool:
-    line = line.lower()
-    return bool(re.search(_FAULT_HINT, line) and re.search(_FAULT, line))
-
-
 def _as_displayed(lines: Iterable[str], dropped: Counter[str]) -> Iterator[str]:
     """A carriage return draws over the line so far. Only a meter is taken to be gone."""
     for line in lines:
         *drawn_over, final = line.rstrip("\r").split("\r")
         for part in filter(str.strip, drawn_over):
-            if re.search(_METER, part) and not _names_a_fault(part):
+            if re.search(_METER, part) and not names_a_fault(part):
                 dropped["progress"] += 1
             else:
                 yield part
@@ -77,7 +64,7 @@ def _judged(text: str, noise: Noise, dropped: Counter[str]) -> list[Line]:
         report, label = noise.reports.get(group), noise.labels.get(group)
         if short and not group and _is_skipped_again(line, noise, reasons):
             label = "skipped tests"
-        if label and (label == PASSED or not _names_a_fault(line)):
+        if label and (label == PASSED or not names_a_fault(line)):
             dropped[label] += 1
             if label == PASSED and not after_noise:
                 dropped[label] += _drop_suite_names(kept, line)
@@ -115,7 +102,7 @@ def _drop_suite_names(kept: list[Line], test: str) -> int:
     for column in range(_indent(test) - 2, 0, -2):
         line, report = kept[-1] if kept else ("", None)
         is_name = _indent(line) == column and re.match(_SUITE_NAME, line[:MAX_SUMMARY])
-        if report or not is_name or _names_a_fault(line):
+        if report or not is_name or names_a_fault(line):
             break
         kept.pop()
         count += 1

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from agentpacks.engine.runtime.api import Context, Event
 
 KEEP_SECONDS = 24 * 3600
+SWEEP_SECONDS = 3600
 
 
 def new_path(ctx: Context) -> str:
@@ -26,16 +27,26 @@ def save(path: str, text: str, ctx: Context) -> None:
     # Apple's logs print a lone `<private>`, which must not hide the rest of the log.
     if holds(text, "</private>"):
         text = without_private(text)
-    expire(ctx.event, ctx)
+    if _is_time_to_sweep(os.path.dirname(path) + ".swept"):
+        expire(ctx.event, ctx)
     with open(path, "xb", opener=open_private) as file:
         for part in masked_parts(text, environment_values(ctx.root)):
             file.write(part.encode("utf-8", "replace"))
 
 
+def _is_time_to_sweep(stamp: str) -> bool:
+    """A sweep looks at every log, which is too much for each command of a long session."""
+    if os.path.exists(stamp) and abs(time.time() - os.path.getmtime(stamp)) < SWEEP_SECONDS:
+        return False
+    os.close(open_private(stamp, os.O_WRONLY))
+    os.utime(stamp)
+    return True
+
+
 def expire(event: Event, ctx: Context) -> None:
     if ctx.dry_run or not os.path.isdir(folder := os.path.dirname(ctx.privacy.file("any"))):
         return
-    oldest = time.time() - KEEP_SECONDS
+    oldest = time.time() - KEEP_SECONDS + SWEEP_SECONDS  # the rest can wait for the next sweep
     for entry in os.scandir(folder):
         try:
             if entry.stat().st_mtime < oldest:

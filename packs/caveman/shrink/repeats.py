@@ -1,34 +1,67 @@
-"""Shows once what the output says several times. Nothing here loses a line for good."""
+"""Shows once what the output says many times. Nothing here loses a line for good."""
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from itertools import groupby
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections import Counter
     from collections.abc import Iterable, Iterator
 
     from .filters import Report
 
     Line = tuple[str, Report | None]
+    Piece = str | tuple[str, ...]  # a line that stays, or a passage that may be folded
 
 MIN_REPEATS = 4
-MIN_PASSAGE = 160  # characters: about twice a reference
-MAX_QUOTE = 50
+MIN_PASSAGE = 100  # characters
+MIN_SAVING = 1000  # characters, over all the repeats of a passage
+_LOCATION = r'\.\w{1,9}(?::|", line )\d'
 
 
-def without_repeats(lines: Iterable[Line], dropped: Counter[str]) -> list[str]:
-    shown = _Shown(dropped)
+def without_repeats(lines: Iterable[Line], dropped: Counter[str]) -> Iterator[str]:
+    pieces = list(_pieces(lines, dropped))
+    counts = Counter(piece for piece in pieces if isinstance(piece, tuple))
+    numbers: dict[Piece, int] = {}
+    for piece in pieces:
+        if isinstance(piece, str):
+            yield piece
+        elif piece in numbers:
+            dropped["repeats"] += len(piece)
+            yield f"[passage {numbers[piece]} again]"
+        else:
+            if _saves_a_lot(piece, counts[piece]):
+                numbers[piece] = len(numbers) + 1
+                yield f"[passage {numbers[piece]} is the next {len(piece)} lines]"
+            yield from piece
+
+
+def _saves_a_lot(passage: tuple[str, ...], count: int) -> bool:
+    size = sum(map(len, passage))
+    is_long = len(passage) > 1 and size >= MIN_PASSAGE
+    return is_long and count >= MIN_REPEATS and (count - 1) * size >= MIN_SAVING
+
+
+def _pieces(lines: Iterable[Line], dropped: Counter[str]) -> Iterator[Piece]:
     for report, group in groupby(lines, key=lambda line: line[1]):
         texts = (text for text, _ in group)
         if report is None:
-            shown.add(_counted(texts, dropped))
+            yield from _counted(texts, dropped)
             continue
-        for kind, part in groupby(texts, key=report.kind_of_part):
-            (shown.add_part if kind else shown.add)(list(part))
-    shown.add([])
-    return shown.lines
+        for may_fold, marked in groupby(report.marked(texts), key=lambda line: line[0]):
+            run = tuple(text for _, text in marked)
+            yield from _with_locations_apart(run) if may_fold else run
+
+
+def _with_locations_apart(run: tuple[str, ...]) -> list[Piece]:
+    """A stack's first and last frames say where the failure is, so they stay."""
+    frames = [at for at, line in enumerate(run) if re.search(_LOCATION, line)]
+    if not frames:
+        return [run]
+    start, end = frames[:2][-1], frames[-1]
+    return [*run[:start], run[start:end], *run[end:]]
 
 
 def _counted(lines: Iterable[str], dropped: Counter[str]) -> Iterator[str]:
@@ -39,47 +72,3 @@ def _counted(lines: Iterable[str], dropped: Counter[str]) -> Iterator[str]:
         else:
             dropped["repeats"] += count - 1
             yield from (line, f"[the line above, {count - 1} more times]")
-
-
-class _Shown:
-    """A reference quotes its passage's first line, and means the nearest such line above it."""
-
-    def __init__(self, dropped: Counter[str]) -> None:
-        self.lines: list[str] = []
-        self._dropped = dropped
-        self._nearest: dict[str, int] = {}  # by quote
-        self._start = self._end = 0  # the lines that the latest parts repeat
-
-    def add(self, lines: Iterable[str]) -> None:
-        self._end_passage()
-        self._show(lines)
-
-    def add_part(self, part: list[str]) -> None:
-        if self._start == self._end or not self._goes_on_with(part):
-            self._end_passage()
-            self._start = self._end = self._nearest.get(_quote(part[0]), len(self.lines))
-        if self._goes_on_with(part):
-            self._end += len(part)
-        else:
-            self._show(part)
-
-    def _goes_on_with(self, part: list[str]) -> bool:
-        return self.lines[self._end : self._end + len(part)] == part
-
-    def _end_passage(self) -> None:
-        passage, self._start = self.lines[self._start : self._end], self._end
-        if len(passage) > 1 and sum(map(len, passage)) >= MIN_PASSAGE:
-            self._dropped["repeats"] += len(passage)
-            passage = [f"[repeat of {len(passage)} lines above, from: {_quote(passage[0])}]"]
-        self._show(passage)
-
-    def _show(self, lines: Iterable[str]) -> None:
-        for line in lines:
-            if quote := _quote(line):
-                self._nearest[quote] = len(self.lines)
-            self.lines.append(line)
-
-
-def _quote(line: str) -> str:
-    line = line.strip()
-    return line if len(line) <= MAX_QUOTE else line[:MAX_QUOTE] + "…"

@@ -170,53 +170,67 @@ def test_the_first_skipped_test_of_each_reason_stays(command, line, ctx):
 
 
 def numbered(line):
-    return "".join(line.format(n=n) + "\n" for n in range(8))
+    return "".join(line.format(n=n) + "\n" for n in range(16))
 
 
 STACK = numbered("      at step{n} (src/cart/totals.js:{n}:12)")
 FRAMES = numbered("src/cart.py:{n}: in total\n    return step{n}()")
-TRACEBACK = "Traceback (most recent call last):\n" + numbered('  File "cart.py", line {n}, in f')
-WARNING = "a.h:3:9: warning: unused variable\n" + numbered("    {n} | int unused_variable_{n};")
+TRACEBACK = numbered('  File "cart.py", line {n}, in total\n    step{n}()')
+SOURCE = "    def total():\n" + numbered("        step{n}(cart, prices)")
+MESSAGE = numbered("    the cart's line {n} has no price")
+UNITTEST = f"{'=' * 70}\nFAIL: test_{{n}}\n{'-' * 70}\nTraceback (most recent call last):\n"
+# The command, what comes before the passage that repeats, that passage, and what follows it.
+FAILURES = [
+    ("pytest", "= FAILURES =\n___ test_{n} ___\n", FRAMES, numbered("E   KeyError: cart {n}")),
+    ("pytest", "= FAILURES =\n___ test_{n} ___\n", SOURCE, f">   assert paid(\n{MESSAGE}"),
+    ("python -m unittest", UNITTEST, TRACEBACK, f"AssertionError: unpaid\n{MESSAGE}"),
+    ("jest", f"  ● adds {{n}}\n\n{MESSAGE}\n", STACK, ""),
+    ("node --test", f"not ok {{n}}\n  error: |-\n{MESSAGE}  stack: |-\n", STACK, ""),
+    ("cargo test", "failures:\n---- t{n} ----\n", numbered("   {n}: f\n     at a.rs:{n}"), ""),
+    ("cargo build", "warning: {n}\n --> a.rs:1:1\n", numbered("  = note: see page {n}"), "\n"),
+    ("make", "a.h:3:9: warning: unused\n", numbered("    {n} | int unused_{n};"), ""),
+    ("mvn test", "[ERROR] test{n}\n", numbered("\tat shop.Cart.step(Cart.java:{n})"), ""),
+]
 
 
-@pytest.mark.parametrize(
-    ("command", "heading", "passage"),
-    [
-        ("pytest", "= FAILURES =\n___ test_{n} ___\n", FRAMES + "E   KeyError: 1\n"),
-        ("python -m unittest", f"{'=' * 70}\nFAIL: test_{{n}}\n{'-' * 70}\n", TRACEBACK),
-        ("jest", "  ● adds {n}\n\n    Expected: {n}\n", STACK),
-        (
-            "cargo test",
-            "failures:\n---- t{n} stdout ----\n",
-            numbered("   {n}: core::panicking::f"),
-        ),
-        (
-            "cargo build",
-            "\nwarning: {n}\n --> a.rs:{n}:1\n",
-            numbered("  = note: see the page {n}"),
-        ),
-        ("make", "In file included from {n}.c:1:\n", WARNING),
-        ("mvn test", "[ERROR] test{n}\n", numbered("\tat shop.Cart.step{n}(Cart.java:{n})")),
-    ],
-)
-def test_a_reports_repeated_passage_is_shown_once(command, heading, passage, ctx):
-    text = "".join(heading.format(n=n) + passage for n in range(5)).lstrip() + "end\n"
+def failing(count, heading, passage, message):
+    return "".join(heading.format(n=n) + passage + message for n in range(count)) + "end\n"
+
+
+@pytest.mark.parametrize(("command", "heading", "passage", "message"), FAILURES)
+def test_each_of_many_failures_keeps_its_heading_location_and_message(
+    command, heading, passage, message, ctx
+):
+    text = failing(9, heading, passage, message)
     short = shrunk(command, text, ctx)
-    assert short.count(passage) == 1
-    assert all(heading.format(n=n).strip() in short for n in range(5))
+    assert short.count("[passage 1 again]") == 8
     assert unfolded(short).startswith(text)
+    assert all(heading.format(n=n) in short for n in range(9))
+    locations = re.findall(r".*(?::\d|, line ).*\n", passage)
+    for kept in filter(str.strip, (message, *locations[:1], *locations[-1:])):
+        assert short.count(kept) == text.count(kept)
+
+
+@pytest.mark.parametrize(("command", "heading", "passage", "message"), FAILURES)
+def test_three_failures_stay_whole(command, heading, passage, message, ctx):
+    text = failing(3, heading, passage * 4, message)
+    assert shrunk(command, text, ctx) == text
+
+
+def test_a_teams_parts_cannot_fold_a_fault(ctx):
+    ctx.data["filters"] = {"ours": {"runs": "bake", "keep": {"from": "PROBLEMS", "parts": " "}}}
+    short = shrunk("bake", failing(9, "PROBLEMS\n", MESSAGE, "  error: burnt\n"), ctx)
+    assert short.count("  error: burnt\n") == 9 and short.count(MESSAGE) == 1
 
 
 @pytest.mark.parametrize(
     ("command", "text"),
     [
-        ("jest", f"  ● a\n{STACK}  ● b\n{STACK}      at one (more.js:1:1)\n"),
-        ("jest", f"  ● a\n{STACK}  ● b\n      at one (more.js:1:1)\n{STACK}"),
         ("./report.sh", f"  ● a\n{STACK}" * 9),
         ("npm run changes", ("@@ -1,9 +1,9 @@\n" + STACK) * 9),
     ],
 )
-def test_part_of_a_stack_a_diff_and_unknown_output_are_never_folded(command, text, ctx):
+def test_a_diff_and_unknown_output_are_never_folded(command, text, ctx):
     assert shrunk(command, text + "end\n", ctx) == text + "end\n"
 
 
@@ -224,13 +238,13 @@ def test_references_lead_back_to_the_whole_report(ctx):
     ctx.dry_run = True
     chance, references = random.Random(4), 0
     pieces = [FRAMES, FRAMES[:150] + "\n", "\n", "___ test ___\n", "E   KeyError: 1\n", STACK]
-    pieces += [f"    {'x' * length}\n" for length in (49, 50, 51, 90, 91)]
-    for _ in range(200):
-        text = "= FAILURES =\n" + "".join(chance.choices(pieces, k=30)) + "1 failed\n"
+    pieces += [SOURCE, "\n", "\n"]
+    for _ in range(20):
+        text = "= FAILURES =\n" + "".join(chance.choices(pieces, k=90)) + "1 failed\n"
         short = shrunk("pytest", text, ctx)
         assert unfolded(short).startswith(text)
         assert set(text.split("\n")) <= set(short.split("\n"))
-        references += short.count("[repeat of ")
+        references += short.count(" again]")
     assert references > 20
 
 
@@ -283,6 +297,16 @@ def test_the_full_text_is_private_masked_and_expires(ctx):
     logs.expire(ctx.event, ctx)
     os.utime(path, (0, 0))
     logs.expire(ctx.event, ctx)
+    assert not path.exists()
+
+
+def test_a_long_session_sweeps_hourly_and_keeps_no_log_past_a_day(ctx):
+    path = saved_log(shrunk("pytest", FAILING, ctx))
+    os.utime(path, (path.stat().st_mtime - 23.5 * 3600,) * 2)
+    shrunk("pytest", FAILING, ctx)
+    assert path.exists()
+    os.utime(path.parent.with_suffix(".swept"), (0, 0))
+    shrunk("pytest", FAILING, ctx)
     assert not path.exists()
 
 
