@@ -74,6 +74,8 @@ class _Search:
         self.phrase = self.typed.lower()
         self.joints = [f'"{joint}"' for joint in dict.fromkeys(joints(self.typed))][:JOINTS]
         self.quoted = len(query) > 2 and query[0] == query[-1] and query[0] in "\"'`"
+        # Whether its exact text says more than its words do.
+        self.is_phrase = bool(self.joints) or (self.quoted and not self.typed.isalnum())
         self.is_code = bool(re.search(_CODE, query))
         first, last = store.sessions_of(project)
         self.span = slots_of((first, last))
@@ -163,13 +165,15 @@ class _Search:
 
     def _exact(self, rows: list[Row], needed: list[_Word], limit: int, patient: bool) -> list[int]:
         """Look for the query's own text, unless enough candidates hold it."""
-        found = sum(self.phrase in row["lowered"] for row in rows)
+        found = sum(map(self._has_phrase, rows))
         known = [word for word in needed if word.slots]
         # Only a text's first and last words can be parts of longer ones.
-        if found >= (limit if self.joints else 1) or len(needed) - len(known) > 2:
+        if found >= (limit if self.is_phrase else 1) or len(needed) - len(known) > 2:
             return []
+        if self.quoted or (patient and self.joints):  # those parts may be words elsewhere
+            return self._scan(self.joints, ALL, limit)
         terms, has_whole_words = self.joints, bool(known) and known == needed
-        thorough = patient or self.quoted or (has_whole_words and self.is_code)
+        thorough = patient or (has_whole_words and self.is_code)
         saw_all = has_whole_words and sum(row["tier"] for row in rows) < REACHED
         if saw_all and not (thorough and terms[1:]):  # joints could find a longer last word
             return []
@@ -179,6 +183,10 @@ class _Search:
         if thorough:
             return self._scan(terms, ALL, limit)
         return self._scan(terms, CHECKED if terms else SCANNED, limit)
+
+    def _has_phrase(self, row: Row) -> bool:
+        """Both ways, since the lower case of Σ depends on the letters around it."""
+        return self.phrase in row["lowered"] or self.typed in row["content"]
 
     def _scan(self, terms: list[str], most: int, limit: int) -> list[int]:
         """The slots that hold the phrase, among the newest `most` that have these terms."""
@@ -254,9 +262,9 @@ class _Search:
                 row["score"] *= MONTH if self.months & {(year, month), (0, month)} else 1
             has_all = bool(needed) and all(word in row["words"] for word in needed)
             # For a query of one word, its exact form is no better than another form.
-            has_phrase = self.phrase in lowered and not (has_all and self.phrase == needed[0].text)
+            has_phrase = self._has_phrase(row) and not (has_all and self.phrase == needed[0].text)
             # Exact text may end in part of a word, and then lacks that word.
-            row["tier"] = 2 if has_phrase and self.joints else has_all + has_phrase
+            row["tier"] = 2 if has_phrase and self.is_phrase else has_all + has_phrase
 
     def _session_score(self, session: int, size: int) -> float:
         length = size * self.session_count / self.size

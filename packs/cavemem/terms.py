@@ -1,17 +1,20 @@
 """Text as the index sees it. SQLite then folds case and accents, and stems.
 
 The index keeps no copy of the text, and removes a row by being shown its terms again. So
-`index_text` is part of the stored format: a change to it needs a new schema version.
+`index_text` is part of the stored format: a change to it needs a new schema version. It must
+also be the same on every Python, whatever its Unicode tables, since runtimes share one store.
 """
 
 from __future__ import annotations
 
 import re
+from unicodedata import ucd_3_2_0
 from zlib import crc32
 
 # Scripts that are written without spaces: Thai, kana, Han, and Hangul with its particles.
 _UNSPACED = r"\u0e01-\u0e5b\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _RUN = f"[{_UNSPACED}]+"  # slow to compile, and ASCII text never needs it
+_STAND_INS = range(0x3400, 0x4DB6)  # rare Han characters
 _WORD = re.compile(r"\w[\w\u0300-\u036f]*")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_+")
 # Four characters before and three from the start of a word, or of a part of one. A flag may have
@@ -29,6 +32,7 @@ MOST_TERMS = 24
 
 def index_text(text: str) -> str:
     """Each joint and word; an identifier's parts, and the whole; a run's characters and pairs."""
+    text = _stable(text)
     terms = joints(text)
     for run in _runs(text):
         terms += [*run, *_pairs(run)]
@@ -37,7 +41,7 @@ def index_text(text: str) -> str:
             terms.append(word)
         else:
             terms += [*_HUMP.split(word), word.replace("_", "")]
-    return " ".join(terms)
+    return " ".join(dict.fromkeys(terms))
 
 
 def joints(text: str) -> list[str]:
@@ -46,12 +50,13 @@ def joints(text: str) -> list[str]:
     A text has the joints of any text that it holds, so they narrow a search for exact text. They
     are hashed to keep the index small, and begin with a character that no word has.
     """
-    around = _JOINT.findall(text)
-    return [f"\ue000{crc32(part.lower().encode()) % _JOINT_TERMS}" for part in around]
+    around = _JOINT.findall(_stable(text))
+    return [f"\ue000{crc32(part.casefold().encode()) % _JOINT_TERMS}" for part in around]
 
 
 def query_terms(query: str) -> dict[str, bool]:
     """Each term, and whether a full match needs it: `getUser` is in `getUserName` by its parts."""
+    query = _stable(query)
     terms = {term: True for run in _runs(query) for term in _pairs(run) or [run]}
     for word in _words(query):
         terms.update((part.lower(), True) for part in _HUMP.split(word) if part)
@@ -77,6 +82,14 @@ def root(term: str) -> str:
     start = re.sub(r"(?:ations?|ions?|ings?|ie[sd]|e[sd]?|ly|[sy])$", "", term)
     start = start[:-1] if len(start) > 3 and start[-1] == start[-2] else start
     return start if len(start) >= 3 else term
+
+
+def _stable(text: str) -> str:
+    """With a stand-in for each character that Pythons may disagree on: any after Unicode 3.2."""
+    if text.isascii():
+        return text
+    newer = [ord(char) for char in set(text) if ucd_3_2_0.category(char) == "Cn"]
+    return text.translate({n: _STAND_INS[n % len(_STAND_INS)] for n in newer}) if newer else text
 
 
 def _runs(text: str) -> list[str]:

@@ -1,11 +1,12 @@
 import random
+from zlib import crc32
 
 import pytest
 
 from agentpacks.packs.cavemem import search as searching
 from agentpacks.packs.cavemem.settings import Settings
 from agentpacks.packs.cavemem.store import opened
-from agentpacks.packs.cavemem.terms import joints
+from agentpacks.packs.cavemem.terms import index_text, joints, query_terms
 from support.cavemem import record, run
 
 TEXTS = [
@@ -142,3 +143,49 @@ def test_a_named_month_ranks_higher(find):
     )
     firsts = [find(query)[0] for query in ("deploy", "deploy in March", "deploy 2026-03")]
     assert firsts == ["deployed two", "deployed one", "deployed one"]
+
+
+def test_terms_do_not_depend_on_pythons_unicode_tables():
+    """Letters of Unicode 14 and 15, a sign that changed its class, and a number not yet given."""
+    text = "a\U00010570b \U00031350\U00011f04 word aΣ\u1734b cd \U0003fffd🎉"
+    assert crc32(index_text(text).encode()) == 2611451866  # a change needs a new version
+
+
+PIECES = """getUser get_user Café café CAFÉ cafe\u0301 Straße ΟΔΟΣ İstanbul Привет 连接池 泄漏
+한국어 🎉 👍🏽 \U00031350 ⵜⴰⵎⴰ 100% a_b a!b it's "x" --flag src/a.py 42 ? the failing"""
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [("retry after timeout", "try aft"), ("ΟΔΟΣ ΑΘΗΝΩΝ 42", "Σ ΑΘΗΝΩΝ"), ("max_size", "x_s")],
+)
+def test_exact_text_is_found_though_its_ends_are_words_elsewhere(find, text, query):
+    others = [record(100 + n, f"{word} alone") for n, word in enumerate(query_terms(query))]
+    assert find(f'"{query}"', [record(99, text), *others])[0] == text
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_search_agrees_with_a_scan_and_the_index_forgets(seed):
+    chance = random.Random(seed)
+
+    def text(count):
+        pieces = chance.choices(PIECES.split(), k=count)
+        return "".join(p + chance.choice("   /_:\n") for p in pieces)
+
+    texts = {n: text(chance.choice([2, 8, 30])) for n in range(1, 41)}
+    with opened(Settings(), write=True) as store:
+        with store.writing():
+            store.add(record(n, texts[n], session=str(n % 5)) for n in texts)
+            store.remove("id % 4 = 0")
+        texts = {n: texts[n] for n in texts if n % 4}
+        for _ in range(40):
+            whole = chance.choice(list(texts.values()))
+            start = chance.randrange(len(whole))
+            if query := whole[start : start + chance.randint(1, 25)].strip("\"' \n"):
+                hits = searching.search(store, f'"{query}"', "/p", 50)
+                assert {n for n in texts if query in texts[n]} <= {h["id"] for h in hits}, query
+        store.db.execute("INSERT INTO words (words) VALUES ('integrity-check')")
+        store.db.execute("CREATE VIRTUAL TABLE temp.seen USING fts5vocab (main, words, instance)")
+        left = store.db.execute("SELECT * FROM seen").fetchall()
+        store.reindex()
+        assert left == store.db.execute("SELECT * FROM seen").fetchall()

@@ -77,7 +77,7 @@ def foreign(path):
         ("corrupt", lambda path: path.write_bytes(path.read_bytes()[:100] + b"\xff" * 90_000)),
         ("corrupt", lambda path: path.write_bytes(b"plain text")),
         ("read-only", lambda path: path.chmod(0o400)),
-        ("newer", lambda path: sql(path, "PRAGMA user_version = 3")),
+        ("newer", lambda path: sql(path, "PRAGMA user_version = 4")),
     ],
 )
 def test_an_unusable_store_is_named_and_left_alone(session, project, store_file, named, spoil):
@@ -103,7 +103,7 @@ def test_a_store_of_format_1_is_indexed_anew_before_a_write(project, store_file)
     assert not files_holding(store_file.parent, "walrus")
     assert "Edit auth/b.py" in run(project, "search", '"uth/b.p"').out
     with opened(Settings()) as store:
-        assert store.value("PRAGMA user_version") == 2
+        assert store.value("PRAGMA user_version") == 3
 
 
 @pytest.mark.slow
@@ -158,8 +158,9 @@ def test_prune_keeps_recent_sessions_and_facts(session, project):
     assert (session.stored(), count()) == (["old fact", "new", "reply"], 4)
 
 
-def test_the_sample_of_version_1_opens_and_can_be_changed(project, home, store_file):
-    store_file.write_bytes(Path(__file__).with_name("version1.db").read_bytes())
+@pytest.mark.parametrize("sample", ["version1.db", "version2.db"])
+def test_a_sample_of_an_older_version_opens_and_can_be_changed(project, home, store_file, sample):
+    store_file.write_bytes(Path(__file__).with_name(sample).read_bytes())
     store_file.chmod(0o600)
     session = Recorded(project.write({"packs.yaml": "packs: {cavemem: {}}"})).other("x", cwd="/p")
     assert [hit["id"] for hit in session.call("search", query="quokka name 连接")] == [1]
