@@ -101,6 +101,7 @@ def _show(entry: Entry, as_json: bool) -> None:
         entry.get("agent") and f"@{entry['agent']}",
         entry.get("tool"),
         paint(brief(entry.get("about", ""), 100), "bold"),
+        entry.get("no_text") and paint(f"({entry['no_text']})", "dim"),
         decision != "allow" and paint(decision, COLOURS[decision]),
     )
     lines = [" ".join(filter(None, words))]

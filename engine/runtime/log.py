@@ -11,8 +11,8 @@ from agentpacks.engine.runtime.state import open_private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container, Iterable
-    from typing import Any
+    from collections.abc import Container, Iterable, Iterator
+    from typing import IO, Any
 
     from agentpacks.engine.runtime.case import Case
 
@@ -62,17 +62,32 @@ def record_error(root: str, text: str) -> None:
 
 def forget(sessions: Container[str]) -> None:
     """In place and at the same length, so that no line that is being added is lost."""
-    for path in places.stored(f"projects/*/{FILE}*"):
-        with open(path, "r+b") as file:
-            lines, end = file.readlines(), 0
-            for line in lines:
-                start, end = end, end + len(line)
-                entries = parse([line])
-                # A line that was cut short may be any session's. The last may be unfinished.
-                if line[-1:] == b"\n" and all(e.get("session") in sessions for e in entries):
-                    kept = "".join(quickjson.dumps(_without_text(entry)) for entry in entries)
-                    file.seek(start)
-                    file.write(kept.encode().ljust(len(line) - 1))
+    for file in _every_log("r+b"):
+        lines, end = file.readlines(), 0
+        for line in lines:
+            start, end = end, end + len(line)
+            entries = parse([line])
+            # A line that was cut short may be any session's. The last may be unfinished.
+            if line[-1:] == b"\n" and all(e.get("session") in sessions for e in entries):
+                kept = "".join(quickjson.dumps(_without_text(e, "forgotten")) for e in entries)
+                file.seek(start)
+                file.write(kept.encode().ljust(len(line) - 1))
+
+
+def sessions_since(moment: float) -> set[str]:
+    entries = (entry for file in _every_log("rb") for entry in parse(file))
+    return {entry.get("session", "") for entry in entries if entry["time"] > moment}
+
+
+def _every_log(mode: str) -> Iterator[IO[bytes]]:
+    """The older file last, since the newer may become it at any moment."""
+    for folder in places.stored("projects/*/"):
+        for name in (FILE, FILE + ".1"):
+            try:
+                with open(os.path.join(folder, name), mode) as file:
+                    yield file
+            except FileNotFoundError:
+                continue
 
 
 def _error(text: str, withheld: Iterable[str] = ()) -> dict[str, Any]:
@@ -80,12 +95,18 @@ def _error(text: str, withheld: Iterable[str] = ()) -> dict[str, Any]:
 
 
 def _storable(case: Case, entry: dict[str, Any]) -> dict[str, Any]:
-    return _without_text(entry) if Privacy(case).covers_event() else entry
+    pack = Privacy(case).kept_out_by()
+    return _without_text(entry, f"kept private by {pack}") if pack else entry
 
 
-def _without_text(entry: dict[str, Any]) -> dict[str, Any]:
-    """What the rules did, and nothing that could quote the event. It is never any longer."""
-    kept = {key: "" if key in ("about", "reason") else value for key, value in entry.items()}
+def _without_text(entry: dict[str, Any], cause: str) -> dict[str, Any]:
+    """What the rules did, and nothing that could quote the event.
+
+    `forget` needs it to be no longer, so the cause takes the place of two keys.
+    """
+    kept = {key: value for key, value in entry.items() if key not in ("about", "reason")}
+    if "about" in entry:
+        kept["no_text"] = cause
     kept["errors"] = ["".join(error.partition(" failed")[:2]) for error in entry["errors"]]
     if entry["errors"] and "rules" in entry:  # a rule that failed has the cause as its `why`
         kept["rules"] = [{**r, "why": ""} if "why" in r else r for r in entry["rules"]]

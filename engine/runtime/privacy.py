@@ -37,18 +37,32 @@ class Privacy:
 
     def covers_event(self) -> bool:
         """Whether the event is private, so that none of its text may be stored."""
-        if not os.path.exists(path := self._wishes_file()):
-            return False
-        with state.Store({"session": path}, {}) as store:
-            wishes = store.section("private").values()
-        return any(map(self._covers, wishes))
+        return bool(self.kept_out_by())
+
+    def kept_out_by(self) -> str:
+        """The pack that makes the event private, if any does."""
+        return next((pack for pack, wish in self._wishes().items() if self._covers(wish)), "")
+
+    def storable(self, paths: Iterable[str]) -> list[str]:
+        """Those of these paths that are not kept out."""
+        if not (patterns := [wish["paths"] for wish in self._wishes().values() if wish["paths"]]):
+            return list(paths)
+        from agentpacks.engine.runtime.hidden import HiddenFiles
+
+        hidden = [HiddenFiles(of_a_pack, self._case.root) for of_a_pack in patterns]
+        return [path for path in paths if not any(files.include(path) for files in hidden)]
 
     def file(self, name: str) -> str:
         """A path in the pack's private folder for text of this session. `forget` deletes it."""
         return os.path.join(places.pack_home(self._pack), _FILES, _tag(self._session) + name)
 
-    def forget(self, sessions: Iterable[str], whole_project: bool = False) -> None:
-        """Erase these sessions' text from the log, each `file` and `forgettable` state."""
+    def forget(
+        self, sessions: Iterable[str], whole_project: bool = False, idle_since: float | None = None
+    ) -> None:
+        """Erase these sessions' text from the log, each `file` and `forgettable` state.
+
+        With `idle_since`, a session is spared if any project's log has it after that time.
+        """
         from contextlib import suppress
 
         from agentpacks.engine.runtime import log
@@ -58,6 +72,8 @@ class Privacy:
         chosen = set(sessions)
         if whole_project:
             chosen |= {entry.get("session", "") for entry in log.read(self._case.root)}
+        if idle_since is not None:
+            chosen -= log.sessions_since(idle_since)
         state.forget(chosen)  # first, since a file may be written again from state
         tags = tuple(map(_tag, chosen))
         for path in places.stored(f"private/*/{_FILES}/*"):
@@ -65,6 +81,12 @@ class Privacy:
                 with suppress(FileNotFoundError):  # its pack may be sweeping too
                     os.remove(path)
         log.forget(chosen - {""})
+
+    def _wishes(self) -> dict[str, Any]:
+        if not os.path.exists(path := self._wishes_file()):
+            return {}
+        with state.Store({"session": path}, {}) as store:
+            return store.section("private")
 
     def _wishes_file(self) -> str:
         return state.session_file(self._session, "every scope")
@@ -83,4 +105,6 @@ class Privacy:
 
 def _tag(session: str) -> str:
     """Short, since a model may be shown the path. A clash only deletes one file too many."""
-    return places.file_name("", session)[-4:].rjust(4, "-")
+    from zlib import crc32
+
+    return f"{crc32(session.encode('utf-8', 'surrogatepass')):08x}"

@@ -131,12 +131,15 @@ def prune(args: Row, ctx: Context) -> Row | str:
     sessions = "key BETWEEN ? AND ? AND ifnull(active_at, started_at) < ?"
     chosen = f"kind != 'fact' AND session IN (SELECT key FROM sessions WHERE {sessions})"
     with opened(settings, write=not args.get("dry_run"), seconds=_PATIENCE) as store:
-        values = *store.sessions_of(scope(args, ctx)), now() - args["days"] * _DAY
+        limit = now() - args["days"] * _DAY
+        values = *store.sessions_of(scope(args, ctx)), limit
         if args.get("dry_run"):
             removed = store.value(f"SELECT count(*) FROM observations WHERE {chosen}", *values)
         else:
             with store.writing():
-                ctx.privacy.forget(_sessions_holding(store, chosen, *values))
+                # Such a session may go on in another project, or with capture off.
+                names = _sessions_holding(store, chosen, *values)
+                ctx.privacy.forget(names, idle_since=limit / 1000)
                 removed = store.remove(chosen, *values)
                 store.remove_empty(sessions, *values)
             _scrub(store, settings, ctx)

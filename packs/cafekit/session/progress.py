@@ -39,14 +39,14 @@ def note_result(event: Event, ctx: Context) -> None:
 def save(event: Event, ctx: Context) -> None:
     if ctx.dry_run or ctx.privacy.covers_event():
         return
-    tree = Worktree(ctx.root)
+    tree, storable = Worktree(ctx.root), ctx.privacy.storable
     with ctx.state:  # held to the end, so that an older view cannot be written last
         todos, results = ctx.state["todos"], ctx.state["results"]
         parts = {
             "To-dos ticked off (not verified)": [text for at, text in todos if at == "done"],
             "Open to-dos": [text for at, text in todos if at in ("pending", "in_progress")],
-            "Changed files": sorted({*tree.staged, *tree.unstaged}),
-            "Untracked files": tree.untracked,
+            "Changed files": storable(sorted({*tree.staged, *tree.unstaged})),
+            "Untracked files": storable(tree.untracked),
             "Last subagent reports": [f"{agent}: {reply}" for _, agent, reply in results],
         }
         lines = [f"{title}: {_listed(items)}" for title, items in parts.items() if items]

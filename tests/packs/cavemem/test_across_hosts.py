@@ -73,3 +73,26 @@ def test_a_worktree_shares_memory_and_a_namesake_and_secrets_stay_out(
     for ours in (".cavemem", ".local/state/packs"):
         for text in ("Migrated the ledger", "pytest -k", "test_149"):
             assert files_holding(home / ours, text) == []
+
+
+@pytest.mark.parametrize("target", plugins.targets())
+def test_excluded_paths_and_a_pause_leave_no_text(project, home, target, live):
+    packs = "{cavemem: {options: {exclude: [legal/]}}, caveman: {}, cafekit: {}}"
+    project.write({"packs.yaml": f"packs: {packs}\n", "legal/quokka.txt": "quokka\n"})
+    assert project.packs("render", f"--target={target}").code == 0
+    passes = "".join(f"tests/test_a.py::test_{n} PASSED [ 50%]\n" for n in range(150))
+
+    def test(path):
+        return Call("shell", {"command": f"pytest -v {path}"}, Result(f"{passes}{path}\n", 0))
+
+    read = Call("read", {"path": "legal/quokka.txt"})
+    search = Call("shell", {"command": "grep -r . ."}, Result("./legal/quokka.txt:quokka\n", 0))
+    with Stage(drivers([target], live)[0], project.root, home) as stage:
+        session = stage.session()
+        calls = read, search, test("legal/quokka.txt"), test("wombat")
+        stage.say("Check it", *calls, "Checked.", session=session)
+        (home / ".cavemem/settings.json").write_text('{"capture": false}')
+        stage.say("Now numbat", test("numbat"), "Saw numbat.", session=session)
+    assert "log.jsonl" in files_holding(home / ".local/state/packs", "wombat")
+    for ours in (".cavemem", ".local/state/packs"):
+        assert files_holding(home / ours, "quokka") + files_holding(home / ours, "numbat") == []

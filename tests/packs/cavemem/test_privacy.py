@@ -1,10 +1,14 @@
 """What memory may not keep, or has forgotten, is in no file of the runtime's or another pack's."""
 
 import json
+import os
+import re
+import subprocess
+from unittest import mock
 
 import pytest
 
-from agentpacks.engine.runtime import globs, log
+from agentpacks.engine.runtime import globs, log, places
 from agentpacks.engine.runtime.core import Runtime
 from support.cavemem import Recorded, enable, files_holding, run
 
@@ -63,6 +67,51 @@ def test_forgetting_all_leaves_nothing(crowd, project, home, words):
     assert files_holding(home, "quokka") == []
 
 
+def test_prune_spares_a_session_that_has_gone_on_unrecorded(crowd, project, home, store_file):
+    with mock.patch("time.time", lambda: 1e9), mock.patch("time.time_ns", lambda: 10**18):
+        work(crowd.other("idle"), "quokka")
+        crowd.turn("begin", "Begun.")
+    crowd.shell("ls wombat")
+    assert "Removed 5 observations" in run(project, "prune").out
+    assert files_holding(home, "quokka") == []
+    assert files_holding(home, "wombat") == ["log.jsonl"]
+
+
+def test_forget_spares_the_files_of_a_session_with_a_like_name(crowd, project, home):
+    work(crowd.other("a-test"), "quokka")
+    work(crowd.other("b-test"), "wombat")
+    assert run(project, "forget", "--session", "a-test").code == 0
+    assert any(name.endswith(".log") for name in files_holding(home, "wombat"))
+
+
+def test_forget_follows_a_log_that_is_moved_meanwhile(session, project, home, monkeypatch):
+    session.shell("ls quokka")
+    path, stored = log.path_for(str(project.root)), places.stored
+
+    def list_then_move(pattern):
+        found = stored(pattern)
+        os.replace(path, path + ".1")
+        return found
+
+    monkeypatch.setattr(places, "stored", list_then_move)
+    log.forget({"one"})
+    assert files_holding(home, "quokka") == []
+
+
+def test_the_log_says_why_it_has_no_text(crowd, project, store_file):
+    work(crowd, "quokka")
+    run(project, "forget", "--session", "one")
+    store_file.with_name("settings.json").write_text('{"capture": false}')
+    work(crowd, "wombat")
+    shown = project.packs("log").out
+    assert "shell (forgotten) deny" in shown and "shell (kept private by cavemem) deny" in shown
+
+
+def test_a_saved_log_of_no_session_is_not_named_like_an_option(crowd):
+    shown = crowd.other("").ran("pytest -v", output=f"{NOISE}end\n").output
+    assert re.search(r"logs.[0-9a-f]+\.log]", shown)
+
+
 def test_forgetting_a_project_covers_sessions_that_memory_never_saw(session, project, home):
     session.shell("ls quokka")
     with open(log.path_for(str(project.root)), "a") as file:
@@ -104,6 +153,15 @@ def test_an_excluded_path_is_stored_nowhere(crowd, home, store_file):
     work(crowd, "wombat")
     assert files_holding(home, "quokka") == []
     assert "log.jsonl" in files_holding(home, "wombat")
+
+
+def test_saved_progress_names_no_excluded_file(crowd, project, home, store_file):
+    store_file.with_name("settings.json").write_text('{"privacy": {"excludePatterns": ["q*"]}}')
+    project.write({"quokka": "", "quokka2": "", "wombat": ""})
+    for words in (["init"], ["add", "quokka"]):
+        subprocess.run(["git", *words], cwd=project.root, check=True)
+    crowd.turn("go on", "Done.")
+    assert files_holding(home, "wombat") and not files_holding(home, "quokka")
 
 
 def test_a_users_own_memory_binds_the_projects_runtime(session, project, home, store_file):
