@@ -1,7 +1,7 @@
 """The store's tables. Later versions only add to them."""
 
 APPLICATION_ID = int.from_bytes(b"cvmm", "big")
-VERSION = 3  # 1 and 2 have the same tables, and other terms in the index
+VERSION = 2  # 1 has the same tables, and other terms in the index
 SESSION_BITS, SLOT_BITS = 22, 24
 
 TABLES = """

@@ -77,7 +77,7 @@ def foreign(path):
         ("corrupt", lambda path: path.write_bytes(path.read_bytes()[:100] + b"\xff" * 90_000)),
         ("corrupt", lambda path: path.write_bytes(b"plain text")),
         ("read-only", lambda path: path.chmod(0o400)),
-        ("newer", lambda path: sql(path, "PRAGMA user_version = 4")),
+        ("newer", lambda path: sql(path, "PRAGMA user_version = 3")),
     ],
 )
 def test_an_unusable_store_is_named_and_left_alone(session, project, store_file, named, spoil):
@@ -103,7 +103,7 @@ def test_a_store_of_format_1_is_indexed_anew_before_a_write(project, store_file)
     assert not files_holding(store_file.parent, "walrus")
     assert "Edit auth/b.py" in run(project, "search", '"uth/b.p"').out
     with opened(Settings()) as store:
-        assert store.value("PRAGMA user_version") == 3
+        assert store.value("PRAGMA user_version") == 2
 
 
 @pytest.mark.slow
