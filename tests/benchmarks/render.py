@@ -99,7 +99,7 @@ def compare(sides, rounds):
 def main():
     features = ["--features", "skills,commands,subagents"]
     peer = [*install_peer(), "generate", "--targets", "claudecode,opencode", *features]
-    for skills, agents, rounds in ((10, 2, 9), (1000, 250, 1)):
+    for skills, agents, rounds in ((10, 2, 21), (1000, 250, 1)):
         files, manifest = sources(skills, agents)
         theirs = {f".rulesync/{n.replace('agents/', 'subagents/')}": t for n, t in files.items()}
         sides = {
