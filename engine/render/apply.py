@@ -84,7 +84,9 @@ def _carry_out(store: str, report: Report, old: Manifest, new: Manifest) -> None
     writes = sorted((c for c in report.changes if c.after is not None), key=_write_order)
     for change in writes:
         stage.add_change(change)
-    finish = pending if final == claims else final and stage.write(final, 0o666, durable=True)
+    finish: str | None = pending  # usually it is the final manifest already
+    if final != claims:
+        finish = stage.write(final, 0o666, durable=True) if final else None
 
     _check_unmoved(report.changes)
     removals = [change for change in report.changes if change.after is None]
