@@ -317,15 +317,25 @@ def forget(sessions: Iterable[str]) -> None:
 
 def expire() -> None:
     """Remove old sessions and logs, looking at most once a day."""
-    home, now = places.state_home(), time.time()
-    stamp = os.path.join(home, "swept")
-    if os.path.exists(stamp) and now - os.path.getmtime(stamp) < 86400:
-        return
+    if is_time_to_sweep(os.path.join(places.state_home(), "swept"), 86400):
+        stored = [*places.stored("sessions/*"), *places.stored("projects/*/log.jsonl*")]
+        remove_older(stored, KEEP_DAYS * 86400)
+
+
+def is_time_to_sweep(stamp: str, seconds: float) -> bool:
+    """True once in so many seconds, by the time of a file that this renews."""
+    if os.path.exists(stamp) and abs(time.time() - os.path.getmtime(stamp)) < seconds:
+        return False
     os.close(open_private(stamp, os.O_WRONLY))
     os.utime(stamp)
-    for path in (*places.stored("sessions/*"), *places.stored("projects/*/log.jsonl*")):
+    return True
+
+
+def remove_older(paths: Iterable[str], seconds: float) -> None:
+    oldest = time.time() - seconds
+    for path in paths:
         try:
-            if now - os.path.getmtime(path) > KEEP_DAYS * 86400:
+            if os.path.getmtime(path) < oldest:
                 os.remove(path)
         except FileNotFoundError:  # another process is sweeping too
             pass

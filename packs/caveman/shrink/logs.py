@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import time
 
 from agentpacks.engine.runtime.excerpts import holds
-from agentpacks.engine.runtime.state import open_private
+from agentpacks.engine.runtime.state import is_time_to_sweep, open_private, remove_older
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,29 +26,16 @@ def save(path: str, text: str, ctx: Context) -> None:
     # Apple's logs print a lone `<private>`, which must not hide the rest of the log.
     if holds(text, "</private>"):
         text = without_private(text)
-    if _is_time_to_sweep(os.path.dirname(path) + ".swept"):
+    # A sweep looks at every log, which is too much for each command of a long session.
+    if is_time_to_sweep(os.path.dirname(path) + ".swept", SWEEP_SECONDS):
         expire(ctx.event, ctx)
     with open(path, "xb", opener=open_private) as file:
         for part in masked_parts(text, environment_values(ctx.root)):
             file.write(part.encode("utf-8", "replace"))
 
 
-def _is_time_to_sweep(stamp: str) -> bool:
-    """A sweep looks at every log, which is too much for each command of a long session."""
-    if os.path.exists(stamp) and abs(time.time() - os.path.getmtime(stamp)) < SWEEP_SECONDS:
-        return False
-    os.close(open_private(stamp, os.O_WRONLY))
-    os.utime(stamp)
-    return True
-
-
 def expire(event: Event, ctx: Context) -> None:
     if ctx.dry_run or not os.path.isdir(folder := os.path.dirname(ctx.privacy.file("any"))):
         return
-    oldest = time.time() - KEEP_SECONDS + SWEEP_SECONDS  # the rest can wait for the next sweep
-    for entry in os.scandir(folder):
-        try:
-            if entry.stat().st_mtime < oldest:
-                os.remove(entry.path)
-        except FileNotFoundError:  # another session is sweeping too
-            pass
+    paths = (entry.path for entry in os.scandir(folder))
+    remove_older(paths, KEEP_SECONDS - SWEEP_SECONDS)  # the rest can wait for the next sweep
